@@ -14,7 +14,7 @@ from matplotlib import pyplot as plt
 
 from allfolds.engines import Options, plan
 from allfolds.engines.estimate import Ends
-from allfolds.hypotheses.regression.predictor import build_design
+from allfolds.hypotheses.regression.design import build_design
 from allfolds.io.comparison_file import ComparisonFile
 from allfolds.numerics.threads import Workers, serial_blas
 from allfolds.pipeline.paper.section import Section, typeset

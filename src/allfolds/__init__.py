@@ -29,13 +29,9 @@ from allfolds.hypotheses.families.parametric_model import ParametricModel
 from allfolds.hypotheses.families.poisson import GammaPoisson, Poisson
 from allfolds.hypotheses.families.student import StudentT
 from allfolds.hypotheses.families.subset_evidence import SubsetEvidence
-from allfolds.hypotheses.regression.likelihoods import (
-    LogisticRegression,
-    NegativeBinomialRegression,
-    PoissonRegression,
-    ProbitRegression,
-    StudentRegression,
-)
+from allfolds.hypotheses.likelihoods.binomial import LogisticRegression, ProbitRegression
+from allfolds.hypotheses.likelihoods.counts import NegativeBinomialRegression, PoissonRegression
+from allfolds.hypotheses.likelihoods.student import StudentRegression
 from allfolds.hypotheses.regression.linear import LinearRegression
 from allfolds.hypotheses.regression.subsets import subsets_of
 from allfolds.io.store import load

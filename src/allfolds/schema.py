@@ -46,6 +46,11 @@ Natural = Annotated[int, Field(ge=0), _NUMERIC]
 Text = Annotated[str, Field(min_length=1)]
 
 
+def by_name_only() -> Any:
+    """The default, None, of an optional key that cannot be given by position."""
+    return Field(default=None, kw_only=True)
+
+
 class Settings(BaseModel):
     """Frozen, validated settings that refuse unknown keys."""
 

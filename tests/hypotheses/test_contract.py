@@ -16,7 +16,7 @@ import allfolds as af
 from allfolds.engines import Options, held_out_scores, plan
 from allfolds.engines.choice import ENGINES
 from allfolds.hypotheses import FAMILIES, Data
-from allfolds.hypotheses.regression import base as regression
+from allfolds.hypotheses.regression import predictor as regression
 from allfolds.numerics.threads import Workers
 
 every_case = pytest.mark.parametrize("name", CASES)

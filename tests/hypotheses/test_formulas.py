@@ -8,7 +8,7 @@ from scipy import stats
 
 import allfolds as af
 from allfolds.hypotheses import Data
-from allfolds.hypotheses.regression.predictor import build_design
+from allfolds.hypotheses.regression.design import build_design
 
 X, Z = np.array([1.0, 4, 9, 2.5]), np.array([-1.0, 2, 3, -4])
 Y, LEVELS = np.array([0.3, -1.1, 1.8, -0.2]), list("abab")

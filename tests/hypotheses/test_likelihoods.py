@@ -64,24 +64,27 @@ def evaluated(name, function):
     """For each value of the shared parameters: the arguments, and `function` of the exact form."""
     hypothesis, exact, rows, shared = LIKELIHOODS[name]
     frame = pd.DataFrame(rows)
-    observed = hypothesis.observed(Data.of(frame, "y"))
+    data = Data.of(frame, "y")
+    observed = {"y": hypothesis.outcomes(data), **hypothesis.covariates(data)}
+    keys = [key for key in ("shape", "df", "scale") if hasattr(hypothesis, key)]
     for values in shared:
         with mp.workdps(120):
             expected = [
                 [function(exact, *map(mp.mpf, (eta, *row, *values))) for eta in ETA.tolist()]
                 for row in frame.to_numpy().tolist()
             ]
-        arguments = [np.tile(ETA, (1, len(frame), 1)), *(c[None, :, None] for c in observed)]
-        arguments += [np.full((1, 1, LANES), value) for value in values]
+        arguments = {"eta": np.tile(ETA, (1, len(frame), 1))}
+        arguments |= {key: column[None, :, None] for key, column in observed.items()}
+        arguments |= {k: np.full((1, 1, LANES), v) for k, v in zip(keys, values, strict=True)}
         yield hypothesis, observed, arguments, np.array(expected, float)
 
 
 @pytest.mark.parametrize("name", LIKELIHOODS)
 def test_log_density(name):
     for hypothesis, observed, arguments, expected in evaluated(name, lambda f, *at: f(*at)):
-        found = hypothesis.log_density(*arguments)[0].T + hypothesis.constant(*observed)
+        found = hypothesis.log_density(**arguments)[0].T + hypothesis.constant(**observed)
         # The kernels' functions are right to about 1e-9, and a count multiplies that error.
-        counts = np.max(observed[:2], axis=0) * hypothesis.discrete
+        counts = np.max(list(observed.values()), axis=0) * hypothesis.discrete
         assert (np.abs(found - expected.T) <= 1e-8 * (1 + np.abs(expected.T) + counts / 4)).all()
 
 
@@ -94,7 +97,7 @@ def differences(exact, eta, *rest):
 @pytest.mark.parametrize("name", LIKELIHOODS)
 def test_derivatives(name):
     for hypothesis, _, arguments, expected in evaluated(name, differences):
-        found = np.stack(hypothesis.derivatives(*arguments), axis=-1)[0]
+        found = np.stack(hypothesis.derivatives(**arguments), axis=-1)[0]
         assert_allclose(found, expected, rtol=1e-6, atol=1e-8)
 
 

@@ -7,7 +7,7 @@ from scipy import integrate, stats
 from support.workflows import Workflow, study
 
 import allfolds as af
-from allfolds.hypotheses.unknowns import unknown_or_number
+from allfolds.hypotheses.unknowns import Unconstrained
 from allfolds.pipeline.config.models import Study
 from allfolds.pipeline.planning.conditions import Conditions
 
@@ -36,7 +36,7 @@ def counts(shape):
 
 
 def unconstrained(given):
-    return unknown_or_number(counts(given).shape)
+    return Unconstrained.of(counts(given).unknowns()["shape"])
 
 
 @pytest.mark.parametrize("name", GIVEN | FROZEN)

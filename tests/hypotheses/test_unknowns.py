@@ -9,7 +9,7 @@ from support.widths import half_normal, outer, same
 from support.workflows import Workflow, study
 
 import allfolds as af
-from allfolds.hypotheses.regression import linear
+from allfolds.hypotheses.regression import collapsing
 
 ANY = half_normal(1)
 LINE = {"formula": "x", "prior_sd": 1, "noise_sd": ANY}
@@ -140,7 +140,7 @@ SLOPE = SITES | {"of": "x"}
         ({"random_slope": SLOPE | {"correlation": 1}}, "correlation: should be less than 1"),
         ({"random_slope": SLOPE | {"correlation": ANY}}, "between -1 and 1.*reaches to inf"),
         ({"random_slope": SITES}, "random_slope.of: this key is required"),
-        ({"random_slope": SLOPE | {"of": "site"}}, "'site' must give one number"),
+        ({"random_slope": SLOPE | {"of": "site"}}, "site.* must give one number"),
         *(
             ({"random_slope": SLOPE | {"of": of}}, r"give random_slope a list.*inside I\(\)")
             for of in ("x + site", "1 + x", "x - 1", "-1 + x", "x * site", "(x + site)", "1")
@@ -208,7 +208,7 @@ def test_many_known_groups_have_the_curve_that_few_have(monkeypatch):
         "x", prior_sd=2, noise_sd=0.6, random_intercept=effects, random_slope=slope
     )
     exact = af.decompose(model, FRAME, "y")
-    monkeypatch.setattr(linear, "MOST_DENSE_WORK", 0)
+    monkeypatch.setattr(collapsing, "MOST_DENSE_WORK", 0)
     curve = af.decompose(model, FRAME, "y")
     assert not curve.exact
     assert curve.pointwise_loo == pytest.approx(exact.pointwise_loo)

@@ -88,7 +88,7 @@ GAUSSIAN = {
 
 def theta_with_noise(hypothesis, noise):
     """Logarithms, by subset and draw. The other unknowns are 1."""
-    theta = np.zeros((2, len(noise), len(paths := list(hypothesis.priors()))))
+    theta = np.zeros((2, len(noise), len(paths := list(hypothesis.unknowns()))))
     theta[..., paths.index("noise_sd")] = np.log(noise)
     return theta
 

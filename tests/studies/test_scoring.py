@@ -15,7 +15,7 @@ from support.studies import replicates_of
 import allfolds as af
 from allfolds.engines import Options
 from allfolds.hypotheses import Data
-from allfolds.hypotheses.regression import predictor
+from allfolds.hypotheses.regression import design
 from allfolds.studies.covariates import BernoulliColumn, BlocksColumn, NormalColumn
 from allfolds.studies.generators import generators
 from allfolds.studies.scenario import Layout, Seeds, simulate
@@ -95,10 +95,10 @@ def test_replicates_whose_designs_differ_in_their_columns():
 )
 def test_a_rowwise_design_is_formulaics(formula, monkeypatch):
     data = Data(covariates())
-    assert predictor.is_rowwise(predictor.safe_formula(formula, data), data)
-    ours = predictor.build_design(formula, data)
-    monkeypatch.setattr(predictor, "is_rowwise", lambda *_: False)
-    theirs = predictor.build_design(formula, data)
+    assert design.is_rowwise(design.safe_formula(formula, data), data)
+    ours = design.build_design(formula, data)
+    monkeypatch.setattr(design, "is_rowwise", lambda *_: False)
+    theirs = design.build_design(formula, data)
     assert ours.names == theirs.names
     assert_allclose(ours.matrix, theirs.matrix, rtol=1e-15)
 
@@ -108,7 +108,7 @@ def test_a_rowwise_design_is_formulaics(formula, monkeypatch):
 )
 def test_a_formula_that_reads_other_rows_is_not_rowwise(formula):
     data = Data(covariates())
-    assert not predictor.is_rowwise(predictor.safe_formula(formula, data), data)
+    assert not design.is_rowwise(design.safe_formula(formula, data), data)
 
 
 @given(seeds=st.lists(st.integers(0, 2**128 - 1), min_size=1, max_size=4))

@@ -13,14 +13,10 @@ import pandas as pd
 
 from allfolds.arrays import Floats
 from allfolds.errors import InputError
+from allfolds.hypotheses.likelihoods.binomial import LogisticRegression, ProbitRegression
+from allfolds.hypotheses.likelihoods.counts import NegativeBinomialRegression, PoissonRegression
+from allfolds.hypotheses.likelihoods.student import StudentRegression
 from allfolds.hypotheses.regression.base import Regression
-from allfolds.hypotheses.regression.likelihoods import (
-    LogisticRegression,
-    NegativeBinomialRegression,
-    PoissonRegression,
-    ProbitRegression,
-    StudentRegression,
-)
 from allfolds.hypotheses.regression.linear import LinearRegression
 
 #: The name of the outcome, beside the columns of the design.

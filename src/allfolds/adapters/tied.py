@@ -6,7 +6,8 @@ import numpy as np
 
 from allfolds.errors import InputError
 from allfolds.hypotheses import Data, Hypothesis
-from allfolds.hypotheses.base import Fixed, Outcomes
+from allfolds.hypotheses.base import Outcomes
+from allfolds.hypotheses.fixing import Fixed
 
 
 class TiedHypothesis(Hypothesis):

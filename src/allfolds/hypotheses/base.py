@@ -1,7 +1,7 @@
 """What every family provides."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
@@ -10,14 +10,20 @@ import pandas as pd
 from pydantic import BeforeValidator, model_validator
 
 from allfolds.arrays import Floats, Ints
-from allfolds.errors import InputError, unknown
+from allfolds.errors import InputError
 from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.fixing import Fixed, drawn_values, require_fixable
 from allfolds.hypotheses.form import Form
-from allfolds.hypotheses.priors import is_prior
-from allfolds.hypotheses.recording import in_turn, record, without
+from allfolds.hypotheses.parameters import (
+    Parameter,
+    parameters_in,
+    require_few,
+    unknown_among,
+    with_values,
+)
+from allfolds.hypotheses.recording import in_turn, without
 from allfolds.hypotheses.stack import Stack
-from allfolds.hypotheses.unknowns import Unknowns, numbers_in, require_few, with_values
-from allfolds.schema import Settings, plainly
+from allfolds.schema import Settings, by_name_only, plainly
 from allfolds.spelling import category
 from allfolds.structures import (
     Additive,
@@ -29,7 +35,6 @@ from allfolds.structures import (
 )
 
 Outcomes = np.ndarray[Any, Any]
-Fixed = Mapping[str, Any]
 Generators = Sequence[np.random.Generator]
 
 #: Every family that YAML can name. Defining a class with a `family` adds it.
@@ -58,7 +63,7 @@ class Hypothesis(Settings):
     #: False if it may read columns that `columns` can name only by trying them.
     names_its_columns: ClassVar[bool] = True
 
-    transform: Literal["log"] | None = None
+    transform: Literal["log"] | None = by_name_only()
 
     def __init__(self, *values: Any, **named: Any) -> None:
         keys = self.positional_keys()
@@ -71,11 +76,8 @@ class Hypothesis(Settings):
     @classmethod
     def positional_keys(cls) -> list[str]:
         """The keys that may be given by position, in their order."""
-        return [
-            key
-            for key in cls.key_names()
-            if key not in ("transform", "offset", "success", "trials")
-        ]
+        fields = zip(cls.key_names(), cls.model_fields.values(), strict=True)
+        return [key for key, field in fields if not field.kw_only]
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -90,12 +92,12 @@ class Hypothesis(Settings):
 
     @model_validator(mode="after")
     def _has_few_unknowns(self) -> Self:
-        require_few(self.priors())
+        require_few(self.unknowns())
         return self
 
-    def priors(self) -> dict[str, Any]:
-        """The priors that stand in place of numbers, by their paths of keys."""
-        return {path: value for path, value in numbers_in(self) if is_prior(value)}
+    def unknowns(self) -> dict[str, Parameter]:
+        """The parameters whose keys hold priors in place of numbers, by their paths."""
+        return unknown_among(parameters_in(self))
 
     @property
     def has_quick_curve(self) -> bool:
@@ -131,7 +133,7 @@ class Hypothesis(Settings):
     def bind_stack(self, stack: Stack) -> Stacked | None:
         """Bind many data sets at once, if the model is conjugate and their designs are alike."""
         stack, jacobian = self._transformed(stack)
-        stacked = None if self.priors() else self._bind_stack(stack)
+        stacked = None if self.unknowns() else self._bind_stack(stack)
         return stacked and replace(stacked, constant=stacked.constant + jacobian)
 
     def maximum(self, stack: Stack) -> Maximum | None:
@@ -159,37 +161,36 @@ class Hypothesis(Settings):
         Parameters come from the prior, except those in `fixed`. With the same seed, fewer rows
         give the start of what more rows give.
         """
-        rng = np.random.default_rng(seed)
-        priors = self.priors()
-        fixed = {} if fixed is None else fixed
-        self._require_drawable(fixed, priors)
+        self._require_drawable()
         if not isinstance(rows, Data):
             rows = Data(rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(index=range(rows)))
-        known = with_values(self, _drawn(Unknowns.of(self, priors), rng, fixed)) if priors else self
-        outcomes: Outcomes = known._draw(rng, rows, without(fixed, priors))
+        outcomes = self._simulate(np.random.default_rng(seed), rows, {} if fixed is None else fixed)
         return np.exp(outcomes) if self.transform else outcomes
+
+    def _simulate(self, rng: np.random.Generator, data: Data, fixed: Fixed) -> Outcomes:
+        """Draw the unknowns, and then the outcomes of the hypothesis that has those values."""
+        require_fixable(fixed, parameters_in(self), self.parameters)
+        values = drawn_values(self.unknowns(), rng, fixed)
+        return np.asarray(with_values(self, values)._draw(rng, data, without(fixed, values)))
 
     def simulate_stack(self, stack: Stack, rngs: Generators, fixed: Fixed) -> Outcomes:
         """What `simulate` gives for each data set, from its own generator."""
-        self._require_drawable(fixed, priors := self.priors())
-        outcomes = None if priors else self._draw_stack(rngs, stack, fixed)
+        self._require_drawable()
+        outcomes = None if self.unknowns() else self._draw_stack(rngs, stack, fixed)
         if outcomes is None:
             data_sets = in_turn(fixed, zip(stack, rngs, strict=True))
             return np.stack([self.simulate(data, rng, fixed) for data, rng in data_sets])
         return np.exp(outcomes) if self.transform else outcomes
 
-    def _require_drawable(self, fixed: Fixed, priors: Mapping[str, Any]) -> None:
-        for name in fixed.keys() - {*self.parameters, *priors}:
-            if name in dict(numbers_in(self)):
-                raise InputError(f"{name} is already known, so it cannot be fixed")
-            raise unknown("parameter to fix", name, dict.fromkeys([*self.parameters, *priors]))
+    def _require_drawable(self) -> None:
+        """Refuse keys with which it cannot be simulated."""
 
     def batch_scores(self, outcomes: Outcomes) -> Floats | None:
         """The exact curves of many ungrouped data sets, one in each row.
 
         None if the family has no such shortcut, or if some outcome needs a refusal from `bind`.
         """
-        if outcomes.dtype.kind not in "iuf" or not np.isfinite(outcomes).all() or self.priors():
+        if outcomes.dtype.kind not in "iuf" or not np.isfinite(outcomes).all() or self.unknowns():
             return None
         values = outcomes.astype(np.float64)
         if self.transform is None:
@@ -210,6 +211,7 @@ class Hypothesis(Settings):
     def _draw_stack(self, rngs: Generators, stack: Stack, fixed: Fixed) -> Outcomes | None:
         if stack.drawn:
             return None
+        require_fixable(fixed, parameters_in(self), self.parameters)
         return np.array([self._draw(rng, stack.shared, fixed) for rng in in_turn(fixed, rngs)])
 
     @abstractmethod
@@ -224,7 +226,7 @@ class Exchangeable(Hypothesis):
 
     @property
     def has_quick_curve(self) -> bool:
-        return not self.priors()
+        return not self.unknowns()
 
     def _bind_stack(self, stack: Stack) -> Stacked:
         return self._bind_joined(stack)[0]
@@ -264,13 +266,13 @@ class SimpleHypothesis(Exchangeable):
     def _log_probability(self, outcomes: Floats) -> Floats: ...
 
     def _bind(self, data: Data) -> Binding:
-        if self.priors():
+        if self.unknowns():
             return self._as_regression().bind(data)
         constant = data.per_datum(self._log_probability(self._outcomes(data)))
         return Binding(Independent(data.d), constant, parameters=0)
 
     def _maximum(self, stack: Stack) -> Maximum | None:
-        return self._as_regression().maximum(stack) if self.priors() else super()._maximum(stack)
+        return self._as_regression().maximum(stack) if self.unknowns() else super()._maximum(stack)
 
     def _batch_scores(self, outcomes: Floats) -> Floats | None:
         if not self._in_support(outcomes):
@@ -284,12 +286,12 @@ class BinaryOutcome(Hypothesis):
 
     discrete = True
 
-    success: Annotated[str, BeforeValidator(category)] | None = None
+    success: Annotated[str, BeforeValidator(category)] | None = by_name_only()
 
-    def _require_drawable(self, fixed: Fixed, priors: Mapping[str, Any]) -> None:
+    def _require_drawable(self) -> None:
         if self.success is not None:
             raise InputError("success names a table's label; a simulation draws 1 and 0 without it")
-        super()._require_drawable(fixed, priors)
+        super()._require_drawable()
 
     def batch_scores(self, outcomes: Outcomes) -> Floats | None:
         return super().batch_scores(outcomes) if self.success is None else None
@@ -301,36 +303,5 @@ def _log_outcomes(data: Data) -> Floats:
     return np.log(outcomes)
 
 
-def _drawn(unknowns: Unknowns[Any], rng: np.random.Generator, fixed: Fixed) -> dict[str, float]:
-    """A value for each unknown. A fixed width may be 0, and a fixed correlation ±1."""
-    values = unknowns.values(unknowns.sample(rng, 1)[0])
-    for path, prior in unknowns.priors.items():
-        shapes = "df", "shape", "alpha", "lengthscale", "period", "decay"
-        low, high = (-1, 1) if prior.floor < 0 else (prior.floor * path.endswith(shapes), np.inf)
-        values[path] = fixed_number(fixed, path, float(values[path]), low, high)
-    return values
-
-
 def all_counts(outcomes: Floats) -> bool:
     return bool(((outcomes >= 0) & (outcomes == np.round(outcomes))).all())
-
-
-def fixed_number(
-    fixed: Fixed, name: str, drawn: float, low: float = -np.inf, high: float = np.inf
-) -> float:
-    """The value of a parameter: as `fixed` gives it, or else as drawn from the prior.
-
-    If `fixed` is a `Recorder`, it keeps the value.
-    """
-    if name not in fixed:
-        record(fixed, name, drawn)
-        return drawn
-    value = fixed[name]
-    if not (
-        isinstance(value, int | float | np.integer | np.floating)
-        and np.isfinite(value)
-        and low <= value <= high
-    ):
-        raise InputError(f"fixed.{name} must be a number from {low:g} to {high:g}, not {value!r}")
-    record(fixed, name, float(value))
-    return float(value)

@@ -12,12 +12,12 @@ import numpy as np
 from pydantic import Field
 
 from allfolds.arrays import Floats
-from allfolds.hypotheses.priors import PositiveOrPrior
+from allfolds.hypotheses.supports import PositiveOrPrior, WidthOrPrior
 from allfolds.schema import Settings
 
 
 class Kernel(Settings):
-    amplitude: PositiveOrPrior
+    amplitude: WidthOrPrior
     lengthscale: PositiveOrPrior
 
     def covariance(self, distance: Floats) -> Floats:

@@ -1,13 +1,12 @@
-"""A prior in place of a number."""
+"""The distributions that may stand in place of a number."""
 
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
-from pydantic.json_schema import SkipJsonSchema
+from pydantic import Field, model_validator
 from scipy.special import betaln
 
 from allfolds.arrays import Floats
@@ -15,9 +14,6 @@ from allfolds.errors import InputError
 from allfolds.schema import Positive, Real, Settings
 
 Generator = np.random.Generator
-
-#: Draws of a prior beyond this, or its inverse, are no longer told apart.
-FARTHEST = 1e200
 
 
 class Prior(Settings):
@@ -200,70 +196,7 @@ class RandomVariable:
         return self.dist.sample(size, rng=random_state)
 
 
-_NOT_CONTINUOUS = (
-    "needs a frozen continuous distribution, such as scipy.stats.gamma(2) or "
-    "scipy.stats.Uniform(a=1, b=2)"
-)
-
-
-def _as_frozen(given: Any) -> Any:
-    if not all(hasattr(given, method) for method in ("sample", "icdf", "logpdf", "support")):
-        return given
-    # A discrete one has a logpdf too, which is infinite at each of its values.
-    if isinstance(given, type) or np.any(given.logpdf(given.icdf(0.4)) == np.inf):
-        raise InputError(_NOT_CONTINUOUS)
-    return RandomVariable(given)
-
-
-def is_prior(given: Any) -> bool:
-    """Of a validated value."""
-    return hasattr(given, "rvs")
-
-
-def _kind(given: Any) -> str:
-    """Of a value as the user gave it."""
-    if isinstance(given, dict | Prior):
-        return "prior"
-    return "scipy" if is_prior(given) else "number"
-
-
-def _support(given: Any) -> tuple[float, float]:
-    if _kind(given) == "scipy" and not (hasattr(given, "logpdf") and hasattr(given, "dist")):
-        raise InputError(_NOT_CONTINUOUS)
-    low, high = given.support()
-    if np.ndim(low):
-        raise InputError("needs the distribution of one number, but its parameters are arrays")
-    if np.isnan(low):
-        raise InputError("its distribution has invalid parameters")
-    return low, high
-
-
-def _positive(given: Any) -> Any:
-    if is_prior(given) and (low := _support(given)[0]) < 0:
-        raise InputError(
-            f"must be positive, but its prior reaches down to {low:g}; use one such as "
-            "half_normal or log_normal"
-        )
-    if is_prior(given):
-        with np.errstate(all="ignore"):
-            drawn = given.rvs(size=1000, random_state=np.random.default_rng(0))
-        if (share := np.mean((drawn < 1 / FARTHEST) | (drawn > FARTHEST))) > 0.02:
-            raise InputError(
-                f"its prior is all but improper: about {share:.0%} of it lies beyond the range of "
-                "double precision. Use one such as half_cauchy, or log_uniform with stated limits"
-            )
-    return given
-
-
-def _correlation(given: Any) -> Any:
-    if is_prior(given) and (far := max(_support(given), key=abs)) ** 2 > 1:
-        raise InputError(
-            f"must lie between -1 and 1, but its prior reaches to {far:g}; use one such as uniform"
-        )
-    return given
-
-
-_AnyPrior = Annotated[
+NamedPrior = Annotated[
     NormalPrior
     | UniformPrior
     | LogNormalPrior
@@ -275,22 +208,8 @@ _AnyPrior = Annotated[
     | InverseGammaPrior,
     Field(discriminator="distribution"),
 ]
-_Priors = Annotated[_AnyPrior, Tag("prior")] | Annotated[SkipJsonSchema[Any], Tag("scipy")]
-if TYPE_CHECKING:
-    # Once a prior has been given values, the field is a number or an array.
-    PositiveOrPrior: TypeAlias = Any
-    CorrelationOrPrior: TypeAlias = Any
-else:
-    #: A positive number, or a prior for it: a mapping, or in Python a SciPy distribution.
-    PositiveOrPrior = Annotated[
-        Annotated[Positive, Tag("number")] | _Priors,
-        Discriminator(_kind),
-        BeforeValidator(_as_frozen),
-        AfterValidator(_positive),
-    ]
-    CorrelationOrPrior = Annotated[
-        Annotated[Real, Field(gt=-1, lt=1), Tag("number")] | _Priors,
-        Discriminator(_kind),
-        BeforeValidator(_as_frozen),
-        AfterValidator(_correlation),
-    ]
+
+
+def is_prior(given: Any) -> bool:
+    """Of a validated value."""
+    return hasattr(given, "rvs")

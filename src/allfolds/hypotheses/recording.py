@@ -1,7 +1,7 @@
 """Keeping the parameter values from which data were simulated.
 
 Every family receives `fixed`, the values that the user chose, wherever it settles a parameter. To
-learn what was settled, pass a `Recorder` as `fixed`. `base.fixed_number` records each scalar that
+learn what was settled, pass a `Recorder` as `fixed`. `fixing.fixed_number` records each scalar that
 it returns, so a family records only its vectors itself.
 """
 

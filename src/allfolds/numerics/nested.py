@@ -21,13 +21,12 @@ MOST_LOST = 18.0
 
 
 class Tree(NamedTuple):
-    """The first two go by node, and the others by slot."""
+    """The first two go by node, and the last by slot."""
 
     parent: Ints
     slot: Ints
-    #: Which of the widths is the prior's, and the later slot on which the prior's mean depends.
+    #: Which of the widths is the prior's.
     kind: Ints
-    partner: Ints
 
 
 class Rows(NamedTuple):
@@ -40,9 +39,11 @@ class Rows(NamedTuple):
 
 
 class Widths(NamedTuple):
-    """A coefficient is N(tie × its partner, sd²). Both go by subset, kind and draw."""
+    """A coefficient is N(Σ_m tie_m × the coefficient m + 1 slots after it, sd²)."""
 
+    #: By subset, kind and draw.
     sd: Floats
+    #: By subset, kind, m and draw.
     tie: Floats
     #: By subset and draw. A row's noise has variance noise² / weight.
     noise: Floats
@@ -142,7 +143,8 @@ def _start(tree: Tree, nodes: Ints, sd: Floats, tie: Floats, draw: int, state: F
             for m in range(i + 1, slots + 1):
                 store(own, m * LANES, 0.0)
             width = load(sd[tree.kind[i]], draw)
-            store(own, tree.partner[i] * LANES, 0.0 - load(tie[tree.kind[i]], draw))
+            for m in range(min(tie.shape[1], slots - 1 - i)):
+                store(own, (i + 1 + m) * LANES, 0.0 - load(tie[tree.kind[i], m], draw))
             store(own, i * LANES, 1.0 / (width * width))
 
 

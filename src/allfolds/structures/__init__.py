@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from allfolds.arrays import Floats
 from allfolds.structures.base import Structure, Tractable
 from allfolds.structures.dense import DenseGaussian
-from allfolds.structures.generalised import GeneralisedLinear
+from allfolds.structures.generalised import GeneralisedLinear, LinearPredictor
 from allfolds.structures.intercepts import RandomInterceptModel
 from allfolds.structures.linear import LinearGaussian
 from allfolds.structures.mixed import Factor, MixedGaussian
@@ -32,6 +32,7 @@ __all__ = [
     "Independent",
     "IndependentRows",
     "LinearGaussian",
+    "LinearPredictor",
     "Margins",
     "MixedGaussian",
     "NoiseScale",

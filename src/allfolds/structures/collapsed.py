@@ -22,7 +22,7 @@ class JointPrior(Protocol):
     def log_density(self, u: Floats) -> Floats: ...
 
     def given(self, u: Floats) -> Any:
-        """The hypothesis, with values in place of its priors."""
+        """A hypothesis, or a mapping of its parameters, with values in place of the priors."""
 
     def tightened(self, factor: float) -> Self:
         """With the limits on those values so many times closer."""

@@ -1,8 +1,10 @@
-"""Rows whose likelihood depends on the coefficients through a linear predictor."""
+"""Rows whose likelihood depends on the coefficients through linear predictors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from functools import cached_property
+from math import prod
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -16,112 +18,175 @@ from allfolds.structures.parametric import Expansion, IndependentRows, in_whole_
 STEP = 1e-3
 
 
-class Unknown(Protocol):
-    """A parameter with a prior, mapped to a coordinate u that ranges over the whole line."""
+class InverseLink(Protocol):
+    """The map to a parameter from a coordinate u that ranges over the whole line."""
 
     def value(self, u: Floats) -> Floats: ...
-
-    def log_density(self, u: Floats) -> Floats: ...
-
-    def sample(self, rng: np.random.Generator, count: int) -> Floats: ...
 
     def tightened(self, factor: float) -> Self:
         """With the limits on its value so many times closer."""
 
 
+class Unknown(InverseLink, Protocol):
+    """A parameter with a prior. A vector is on the last axis of u, and the first of its value."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def log_density(self, u: Floats) -> Floats: ...
+
+    def sample(self, rng: np.random.Generator, count: int) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class LinearPredictor:
+    """link⁻¹(offset + factor β). With a `shape`, each element has coefficients β of its own."""
+
+    factor: Floats
+    offset: Floats
+    link: InverseLink | None = None
+    shape: tuple[int, ...] = ()
+
+    @property
+    def coefficients(self) -> int:
+        return int(self.factor.shape[1] * prod(self.shape))
+
+    def at(self, by_parameter: Floats, first: int, rows: Ints) -> Floats:
+        """By subset, row and draw. Its coefficients start at place `first` of θ."""
+        starts = first + self.factor.shape[1] * np.arange(prod(self.shape))
+        each = [_predictors(self.factor, self.offset, rows, by_parameter, i) for i in starts]
+        values = np.stack(each) if self.shape else each[0]
+        return self.link.value(values) if self.link else values
+
+    def tightened(self, factor: float) -> Self:
+        return replace(self, link=self.link and self.link.tightened(factor))
+
+
 @dataclass(frozen=True)
 class GeneralisedLinear(IndependentRows):
-    """η = offset + factor β, with β ~ N(0, I). θ is β, and then the unknown `shared` parameters.
+    """θ is the coefficients of the `predictors`, β ~ N(0, I), and then the unknowns in `shared`.
 
-    The likelihood's functions take η by subset, row and draw; then each column of `observed` by
-    subset and row; then each shared parameter by subset and draw. All have three axes, and
-    `log_density` gets a multiple of LANES draws.
+    The likelihood's functions take all of those, and the `observed` columns, by name. The last
+    three axes of each are the subset, the row and the draw, and have length 1 where it does not
+    vary. `log_density` gets a multiple of LANES draws.
     """
 
     threads = True
     numbers_at_once = 2**16
     row_seconds, call_seconds = 8e-9, 0.0
 
-    factor: Floats
-    offset: Floats
-    observed: Sequence[Floats]
+    #: The first is "eta".
+    predictors: Mapping[str, LinearPredictor]
     #: Parameters of the likelihood that all rows share, such as a scale.
-    shared: Sequence[float | Unknown]
+    shared: Mapping[str, float | Floats | Unknown]
+    observed: Mapping[str, Floats]
     log_density: Callable[..., Floats]
-    derivatives: Callable[..., tuple[Floats, Floats]]
+    #: The first two of `log_density` in "eta", if they are known.
+    derivatives: Callable[..., tuple[Floats, Floats]] | None
 
-    @property
-    def _unknowns(self) -> list[tuple[int, Unknown]]:
+    @cached_property
+    def coefficients(self) -> int:
+        return sum(predictor.coefficients for predictor in self.predictors.values())
+
+    @cached_property
+    def _unknowns(self) -> dict[str, tuple[int | slice, Unknown]]:
         """Each with its place in θ."""
-        priors = [each for each in self.shared if not isinstance(each, float)]
-        return list(enumerate(priors, self.factor.shape[1]))
+        found: dict[str, tuple[int | slice, Unknown]] = {}
+        first = self.coefficients
+        for name, each in self.shared.items():
+            if not isinstance(each, float | np.ndarray):
+                found[name] = slice(first, first + each.shape[0]) if each.shape else first, each
+                first += prod(each.shape)
+        return found
 
     def sample_prior(self, rng: np.random.Generator, count: int) -> Floats:
-        coefficients = rng.standard_normal((count, self.factor.shape[1]))
-        return np.column_stack([coefficients, *(u.sample(rng, count) for _, u in self._unknowns)])
+        coefficients = rng.standard_normal((count, self.coefficients))
+        others = (unknown.sample(rng, count) for _, unknown in self._unknowns.values())
+        return np.column_stack([coefficients, *others])
 
     def log_prior(self, theta: Floats) -> Floats:
-        beta = theta[..., : self.factor.shape[1]]
+        beta = theta[..., : self.coefficients]
         normal = -0.5 * (
             np.einsum("...i,...i->...", beta, beta) + beta.shape[-1] * np.log(2 * np.pi)
         )
-        return np.asarray(normal + sum(u.log_density(theta[..., i]) for i, u in self._unknowns))
+        others = (each.log_density(theta[..., place]) for place, each in self._unknowns.values())
+        return np.asarray(normal + sum(others))
 
     def with_tighter_guards(self, factor: float) -> Self | None:
-        if not self._unknowns:
+        if not self._unknowns and len(self.predictors) == 1:
             return None
-        shared = [s if isinstance(s, float) else s.tightened(factor) for s in self.shared]
-        return replace(self, shared=shared)
+        tighter = {name: each.tightened(factor) for name, (_, each) in self._unknowns.items()}
+        predictors = {name: each.tightened(factor) for name, each in self.predictors.items()}
+        return replace(self, predictors=predictors, shared={**self.shared, **tighter})
 
-    def arguments(self, theta: Floats, rows: Ints) -> list[Floats]:
+    def shared_values(self, theta: Floats) -> dict[str, Any]:
+        drawn = {name: u.value(theta[..., place]) for name, (place, u) in self._unknowns.items()}
+        return {**self.shared, **drawn}
+
+    def arguments(self, theta: Floats, rows: Ints) -> dict[str, Floats]:
         """What the likelihood's functions take."""
         # Vectors are loaded from consecutive memory, so each parameter's draws must lie together.
         by_parameter = np.ascontiguousarray(theta.mT)
-        eta = _predictors(self.factor, self.offset, np.ascontiguousarray(rows), by_parameter)
-        values = (unknown.value(by_parameter[:, i]) for i, unknown in self._unknowns)
-        shared = (
-            np.full(theta.shape[:2], each) if isinstance(each, float) else next(values)
-            for each in self.shared
-        )
-        return [eta, *(c[rows][..., None] for c in self.observed), *(s[:, None] for s in shared)]
+        arguments = dict(self._predicted(by_parameter, np.ascontiguousarray(rows)))
+        for name, value in self.shared_values(by_parameter.mT).items():
+            if name not in self._unknowns:
+                value = np.multiply.outer(value, np.ones(theta.shape[:2]))
+            arguments[name] = value[..., None, :]
+        return arguments | {name: column[rows][..., None] for name, column in self.observed.items()}
+
+    def _predicted(self, by_parameter: Floats, rows: Ints) -> Iterator[tuple[str, Floats]]:
+        first = 0
+        for name, predictor in self.predictors.items():
+            yield name, predictor.at(by_parameter, first, rows)
+            first += predictor.coefficients
 
     def terms(self, theta: Floats, rows: Ints) -> Floats:
-        terms = self.log_density(*self.arguments(in_whole_vectors(theta), rows))
+        terms = self.log_density(**self.arguments(in_whole_vectors(theta), rows))
         return np.ascontiguousarray(terms[..., : theta.shape[1]], np.float64)
 
     def expansion(self, theta: Floats, subsets: Ints, root: Floats, power: float) -> Expansion:
         """Σ ℓ′ x and Σ ℓ″ x xᵀ for the coefficients, and differences for the shared parameters."""
-        (rows, padding), p, q = self.rows_in(subsets), self.factor.shape[1], len(self._unknowns)
-        factor = self.factor.take(rows, axis=0)
+        if self.derivatives is None:
+            return super().expansion(theta, subsets, root, power)
+        rows, padding = self.rows_in(subsets)
+        p = self.coefficients
+        q = self.dimension - p
+        factor = self.predictors["eta"].factor.take(rows, axis=0)
         points = theta[:, None] + np.pad(STEP * stencil(q), ((0, 0), (p, 0)))
-        arguments, used = self.arguments(in_whole_vectors(points), rows), points.shape[1]
-        first, second = self.derivatives(*(argument[..., :used] for argument in arguments))
-        parts = first, second, self.log_density(*arguments)[..., :used]
+        arguments = self.arguments(in_whole_vectors(points), rows)
+        used = points.shape[1]
+        first, second = self.derivatives(**{k: each[..., :used] for k, each in arguments.items()})
+        parts = first, second, self.log_density(**arguments)[..., :used]
         first, second, terms = (
             parts if padding is None else (np.where(padding[..., None], 0, part) for part in parts)
         )
-        values, slopes = power * self.log_prior(points) + terms.sum(axis=1), factor.mT @ first
-        gradient, hessian = np.empty(theta.shape), np.empty(root.shape)
+        values = power * self.log_prior(points) + terms.sum(axis=1)
+        slopes = factor.mT @ first
+        gradient = np.empty(theta.shape)
+        hessian = np.empty(root.shape)
         gradient[:, :p] = slopes[..., 0] - power * theta[:, :p]
         hessian[:, :p, :p] = factor.mT @ (second[..., :1] * factor) - power * np.eye(p)
         if q:
             slope, bend = differences(values, q)
-            gradient[:, p:], hessian[:, p:, p:] = slope / STEP, bend / STEP**2
+            gradient[:, p:] = slope / STEP
+            hessian[:, p:, p:] = bend / STEP**2
             hessian[:, :p, p:] = differences(slopes, q)[0] / STEP
             hessian[:, p:, :p] = hessian[:, :p, p:].mT
         return Expansion(values[:, 0], (gradient[:, None] @ root)[:, 0], root.mT @ hessian @ root)
 
     @property
     def draw_seconds(self) -> float:
-        return 2e-7 * len(self._unknowns)
+        return 2e-7 * (self.dimension - self.coefficients)
 
     @property
     def expansion_points(self) -> int:
-        return 8 * len(stencil(len(self._unknowns))) + self.dimension
+        if self.derivatives is None:
+            return super().expansion_points
+        return 8 * len(stencil(self.dimension - self.coefficients)) + self.dimension
 
 
 @compiled
-def _predictors(factor: Floats, offset: Floats, rows: Ints, theta: Floats) -> Floats:
+def _predictors(factor: Floats, offset: Floats, rows: Ints, theta: Floats, first: int) -> Floats:
     """η by subset, row and draw, from θ by subset, parameter and draw.
 
     BLAS is several times slower at products whose inner dimension is so short.
@@ -133,6 +198,6 @@ def _predictors(factor: Floats, offset: Floats, rows: Ints, theta: Floats) -> Fl
         for i in range(0, draws, LANES):
             total = splat(offset[rows[s, j]])
             for column in range(len(x)):
-                total += x[column] * load(own, column * draws + i)
+                total += x[column] * load(own, (first + column) * draws + i)
             store(row, i, total)
     return eta

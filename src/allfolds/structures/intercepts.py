@@ -46,10 +46,10 @@ class Cells:
     """A batch's rows, sorted into the sets that each make one integral."""
 
     log_density: Callable[..., Floats]
-    #: Its arguments.
+    #: Its arguments: η, the data's columns, and the other parameters.
     eta: Floats
-    observed: list[Floats]
-    shared: list[Floats]
+    observed: dict[str, Floats]
+    parameters: dict[str, Floats]
     #: By subset and row: its cell, or −1 for padding.
     cell: Ints
     #: By cell, in rising order.
@@ -62,8 +62,10 @@ class Cells:
         rows, keys = (np.take_along_axis(part, kept, axis=1) for part in (rows, keys))
         distinct = np.unique(keys[keys >= 0])
         cell = np.where(keys < 0, -1, np.searchsorted(distinct, keys))
-        (eta, *given), split = plain.arguments(theta, rows), len(plain.observed)
-        return cls(plain.log_density, eta, given[:split], given[split:], cell, distinct)
+        parameters = plain.arguments(theta, rows)
+        eta = parameters.pop("eta")
+        observed = {name: parameters.pop(name) for name in plain.observed}
+        return cls(plain.log_density, eta, observed, parameters, cell, distinct)
 
     @property
     def sizes(self) -> Ints:
@@ -72,9 +74,14 @@ class Cells:
     def at(self, nodes: Floats, which: Ints | None = None) -> Floats:
         """Each cell's log likelihood at its own nodes, or at nodes[which[cell]]."""
         count = nodes.shape[1]
-        given = *(column.repeat(count, axis=1) for column in self.observed), *self.shared
+        given = {
+            name: each.repeat(count, axis=-2)
+            if name in self.observed or each.shape[-2] > 1
+            else each
+            for name, each in (self.observed | self.parameters).items()
+        }
         eta = lattice.shifted(self.eta, nodes, self.cell if which is None else which[self.cell])
-        terms = np.ascontiguousarray(self.log_density(eta, *given), np.float64)
+        terms = np.ascontiguousarray(self.log_density(eta=eta, **given), np.float64)
         return lattice.summed(terms, self.cell, len(self.keys), count)
 
     def peaks(self, sd: Floats, search: Search) -> Floats:
@@ -91,12 +98,14 @@ class Cells:
                 return
             # A few draws, mostly from the prior, take much longer than the rest.
             if settle and len(draws := in_whole_vectors(moving[None])[0]) <= sd.shape[1] / 2:
-                eta, some, own, *shared = (
-                    each.take(draws, axis=-1) for each in (self.eta, peaks, sd, *self.shared)
-                )
-                replace(self, eta=eta, shared=shared)._climb(own, some, steps - step, close, settle)
+                some = peaks.take(draws, axis=-1)
+                self._only(draws)._climb(sd.take(draws, axis=-1), some, steps - step, close, settle)
                 peaks[..., draws] = some
                 return
+
+    def _only(self, draws: Ints) -> Self:
+        parameters = {name: each.take(draws, axis=-1) for name, each in self.parameters.items()}
+        return replace(self, eta=self.eta.take(draws, axis=-1), parameters=parameters)
 
 
 @dataclass(frozen=True)

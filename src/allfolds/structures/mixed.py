@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ MAX_NUMBERS = 20_000_000
 
 
 class Factor(NamedTuple):
-    """Each level has a coefficient for each column. The others may be tied to the last one."""
+    """Each level has a coefficient for each column. Each may be tied to the later ones."""
 
     #: Each row's level, numbered from 0.
     levels: Ints
@@ -42,13 +43,13 @@ class Factor(NamedTuple):
 
 
 class Covariance(NamedTuple):
-    """For each column of each factor in turn, a coefficient is N(tie × the last one, sd²).
+    """For each column of each factor in turn, a coefficient is N(Σ ties × the next ones, sd²).
 
-    Each is a number, or an array by subset and draw.
+    Each sd and tie is a number, or an array by subset and draw.
     """
 
     sds: Sequence[Any]
-    ties: Sequence[Any]
+    ties: Sequence[Sequence[Any]]
     noise: Any
 
 
@@ -61,7 +62,7 @@ class MixedGaussian(GaussianGivenWidths):
 
     tree: Tree
     rows: Rows
-    #: Of the hypothesis that `prior.given` returns.
+    #: Of what `prior.given` returns.
     covariance: Callable[[Any], Covariance]
     groups: int
 
@@ -74,12 +75,15 @@ class MixedGaussian(GaussianGivenWidths):
     ) -> tuple[Floats, Floats]:
         stated = self.covariance(self.prior.given(theta))
         # Known widths are the same for all the draws, so one vector of them will do.
-        known = not any(map(np.ndim, (*stated.sds, *stated.ties, stated.noise)))
+        known = not any(map(np.ndim, (*stated.sds, *chain(*stated.ties), stated.noise)))
         count = len(theta)
         draws = LANES if known else theta.shape[1]
-        sds, ties = np.empty((2, count, len(stated.sds), draws))
-        for kind, (sd, tie) in enumerate(zip(stated.sds, stated.ties, strict=True)):
-            sds[:, kind], ties[:, kind] = sd, tie
+        sds = np.empty((count, len(stated.sds), draws))
+        ties = np.zeros((count, len(stated.sds), max(map(len, stated.ties), default=0), draws))
+        for kind, sd in enumerate(stated.sds):
+            sds[:, kind] = sd
+            for step, tie in enumerate(stated.ties[kind]):
+                ties[:, kind, step] = tie
         noise = np.full((count, draws), stated.noise)
         # Copies, since each layout of an array would be compiled for anew.
         subsets = np.array(given, order="C"), np.array(held, order="C")
@@ -111,10 +115,7 @@ def eliminated(
     firsts = np.cumsum([0, *(factor.columns.shape[1] for factor in factors)])
     nested, shared = _nested_and_shared(factors)
     blocks = [*nested, *(i for i in shared for _ in range(factors[i].size))]
-    kind, partner = list[int](), list[int]()
-    for i in blocks:
-        kind += range(firsts[i], firsts[i + 1])
-        partner += [len(kind) - 1] * (len(kind) - len(partner))
+    kind = [each for i in blocks for each in range(firsts[i], firsts[i + 1])]
     values = [*(factors[i].columns for i in nested), *(factors[i].spread() for i in shared)]
     by_slot = [factors[i].levels for i in nested for _ in factors[i].columns.T]
     by_slot += [np.zeros(len(residual), np.int64)] * (len(kind) + 1 - len(by_slot))
@@ -124,7 +125,7 @@ def eliminated(
     for i in range(len(kind)):
         parent[offsets[i] + by_slot[i]] = offsets[i + 1] + by_slot[i + 1]
     slot = np.repeat(np.arange(len(counts)), counts)
-    tree = Tree(parent, slot, np.array(kind, np.int64), np.array(partner, np.int64))
+    tree = Tree(parent, slot, np.array(kind, np.int64))
     table = np.ascontiguousarray(np.column_stack([*values, residual])[order])
     return tree, reduced(tree, Rows(table, np.ones(len(order)), by_slot[0][order], starts))
 

@@ -27,7 +27,7 @@ class UnknownWidths(Parametric):
 
     unit: Parametric
     prior: JointPrior
-    #: Of the hypothesis that `prior.given` returns.
+    #: Of what `prior.given` returns.
     widths: Callable[[Any], Sequence[Any]]
     resolution: Floats
 

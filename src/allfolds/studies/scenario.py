@@ -14,8 +14,9 @@ import pandas as pd
 from allfolds.arrays import Floats
 from allfolds.errors import InputError, unknown
 from allfolds.hypotheses import Data
-from allfolds.hypotheses.base import Fixed, Generators, Outcomes
+from allfolds.hypotheses.base import Generators, Outcomes
 from allfolds.hypotheses.data import Caveats
+from allfolds.hypotheses.fixing import Fixed
 from allfolds.hypotheses.recording import Recorder
 from allfolds.hypotheses.stack import Column, Stack
 from allfolds.studies.covariates import BlocksColumn, Covariate, draw_covariates

@@ -9,7 +9,8 @@ import pandas as pd
 
 from allfolds.errors import InputError
 from allfolds.hypotheses import Data
-from allfolds.hypotheses.base import Fixed, Generators, Outcomes
+from allfolds.hypotheses.base import Generators, Outcomes
+from allfolds.hypotheses.fixing import Fixed
 from allfolds.hypotheses.stack import Stack
 
 

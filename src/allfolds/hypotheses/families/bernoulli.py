@@ -4,16 +4,10 @@ import numpy as np
 from scipy.special import xlog1py, xlogy
 
 from allfolds.arrays import Floats
-from allfolds.hypotheses.base import (
-    BinaryOutcome,
-    Exchangeable,
-    Fixed,
-    Outcomes,
-    SimpleHypothesis,
-    fixed_number,
-)
+from allfolds.hypotheses.base import BinaryOutcome, Exchangeable, Outcomes, SimpleHypothesis
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.families.categorical import bind_categories, category_terms
+from allfolds.hypotheses.fixing import Fixed, fixed_number
 from allfolds.hypotheses.form import Form
 from allfolds.schema import Positive, Probability
 from allfolds.structures import Binding

@@ -7,13 +7,14 @@ from pydantic import Field
 
 from allfolds.arrays import Floats
 from allfolds.errors import InputError
-from allfolds.hypotheses.base import Fixed, Hypothesis, Outcomes
+from allfolds.hypotheses.base import Hypothesis, Outcomes
 from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.fixing import Fixed
 from allfolds.hypotheses.form import Form
 from allfolds.hypotheses.gaussian import LOG_ROOT_TWO_PI, bind_dense, correlated_noise
 from allfolds.hypotheses.kernels import AnyKernel, Periodic
-from allfolds.hypotheses.priors import PositiveOrPrior
 from allfolds.hypotheses.rounding import rounding_floor
+from allfolds.hypotheses.supports import NoiseOrPrior
 from allfolds.hypotheses.unknowns import Unknowns
 from allfolds.schema import Real, Text
 from allfolds.structures import Binding, ProcessGaussian
@@ -30,7 +31,7 @@ class GaussianProcess(Hypothesis):
 
     inputs: Annotated[list[Text], Field(min_length=1)]
     kernels: Annotated[list[AnyKernel], Field(min_length=1)]
-    noise_sd: PositiveOrPrior
+    noise_sd: NoiseOrPrior
     mean: Real = 0.0
 
     def columns(self, data: Data) -> list[str]:
@@ -60,7 +61,7 @@ class GaussianProcess(Hypothesis):
 
     def _bind(self, data: Data) -> Binding:
         outcomes = data.numbers()
-        if not (priors := self.priors()):
+        if not (priors := self.unknowns()):
             return bind_dense(data, outcomes - self.mean, self._covariance(data))
         if data.size > MAX_ROWS_WITH_PRIORS:
             raise InputError(

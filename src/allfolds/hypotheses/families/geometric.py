@@ -5,10 +5,11 @@ from functools import partial
 import numpy as np
 
 from allfolds.arrays import Floats
-from allfolds.hypotheses.base import Exchangeable, Fixed, Outcomes, fixed_number
+from allfolds.hypotheses.base import Exchangeable, Outcomes
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.families.categorical import fitted, variance
 from allfolds.hypotheses.families.subset_sums import closed_form, sizes_and_sums
+from allfolds.hypotheses.fixing import Fixed, fixed_number
 from allfolds.numerics.saddle_point import log_beta_mixture
 from allfolds.schema import Positive
 from allfolds.structures import Additive, Binding

@@ -7,8 +7,9 @@ from pydantic import field_validator, model_validator
 
 from allfolds.arrays import Floats
 from allfolds.errors import InputError
-from allfolds.hypotheses.base import Fixed, Hypothesis, Outcomes
+from allfolds.hypotheses.base import Hypothesis, Outcomes
 from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.fixing import Fixed
 from allfolds.hypotheses.gaussian import bind_dense, correlated_noise
 from allfolds.structures import Binding
 from allfolds.structures.dense import require_dense_size

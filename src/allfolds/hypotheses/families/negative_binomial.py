@@ -3,10 +3,11 @@
 import numpy as np
 
 from allfolds.arrays import Floats
-from allfolds.hypotheses.base import Fixed, Hypothesis, Outcomes, SimpleHypothesis
+from allfolds.hypotheses.base import Hypothesis, Outcomes, SimpleHypothesis
 from allfolds.hypotheses.data import Data
-from allfolds.hypotheses.priors import PositiveOrPrior
-from allfolds.hypotheses.regression.likelihoods import NegativeBinomialRegression
+from allfolds.hypotheses.fixing import Fixed
+from allfolds.hypotheses.likelihoods.counts import NegativeBinomialRegression
+from allfolds.hypotheses.supports import PositiveOrPrior
 from allfolds.numerics.saddle_point import log_gamma_mixture, log_poisson
 from allfolds.schema import Positive
 
@@ -24,12 +25,11 @@ class NegativeBinomial(SimpleHypothesis):
     shape: PositiveOrPrior
 
     def _as_regression(self) -> Hypothesis:
-        return NegativeBinomialRegression(
-            formula="0", offset=str(np.log(self.mean)), shape=self.shape
-        )
+        return NegativeBinomialRegression(formula="0", offset=np.log(self.mean), shape=self.shape)
 
     def _log_probability(self, outcomes: Floats) -> Floats:
-        # A Poisson count of mean `mean` · λ, with λ ~ Gamma(shape, shape).
+        # The regression's form loses digits at counts past 1e10, and this one does not.
+        # It is a Poisson count of mean `mean` · λ, with λ ~ Gamma(shape, shape).
         mixture = log_gamma_mixture(self.shape, self.shape, self.mean, outcomes)
         return log_poisson(outcomes, outcomes) + mixture
 

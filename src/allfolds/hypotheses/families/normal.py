@@ -5,20 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from allfolds.arrays import Floats
-from allfolds.hypotheses.base import (
-    Fixed,
-    Hypothesis,
-    Maximum,
-    Outcomes,
-    SimpleHypothesis,
-    fixed_number,
-)
+from allfolds.hypotheses.base import Hypothesis, Maximum, Outcomes, SimpleHypothesis
 from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.fixing import Fixed, fixed_number
 from allfolds.hypotheses.form import Form
 from allfolds.hypotheses.gaussian import LOG_ROOT_TWO_PI, bind_linear
-from allfolds.hypotheses.priors import PositiveOrPrior
 from allfolds.hypotheses.regression.linear import LinearRegression
 from allfolds.hypotheses.stack import Stack
+from allfolds.hypotheses.supports import WidthOrPrior
 from allfolds.schema import Real
 from allfolds.structures import Binding, ClosedForm, Margins, Stacked, exact_probes
 
@@ -29,14 +23,13 @@ class Normal(SimpleHypothesis):
     family = "normal"
 
     mean: Real
-    sd: PositiveOrPrior
+    sd: WidthOrPrior
 
     def _as_regression(self) -> Hypothesis:
-        return LinearRegression(formula="0", offset=repr(self.mean), noise_sd=self.sd)
+        return LinearRegression(formula="0", offset=self.mean, noise_sd=self.sd)
 
     def _log_probability(self, outcomes: Floats) -> Floats:
-        standard = (outcomes - self.mean) / self.sd
-        return np.asarray(-0.5 * standard**2 - np.log(self.sd) - LOG_ROOT_TWO_PI)
+        return LinearRegression.log_density(np.array(self.mean), outcomes, np.ones(()), self.sd)
 
     def _draw(self, rng: np.random.Generator, data: Data, fixed: Fixed) -> Outcomes:
         return rng.normal(self.mean, self.sd, data.size)
@@ -48,13 +41,13 @@ class NormalMean(Hypothesis):
     family = "normal_mean"
     parameters = ("mean",)
 
-    sd: PositiveOrPrior
+    sd: WidthOrPrior
     prior_mean: Real = 0.0
-    prior_sd: PositiveOrPrior
+    prior_sd: WidthOrPrior
 
     @property
     def has_quick_curve(self) -> bool:
-        return not self.priors()
+        return not self.unknowns()
 
     def _as_regression(self) -> Hypothesis:
         return LinearRegression(
@@ -71,7 +64,7 @@ class NormalMean(Hypothesis):
         return self._as_regression().maximum(stack)
 
     def _bind(self, data: Data) -> Binding:
-        if self.priors():
+        if self.unknowns():
             return self._as_regression().bind(data)
         outcomes, ones = data.numbers(), np.ones(data.size)
         binding = bind_linear(

@@ -10,9 +10,10 @@ from pydantic import Field
 
 from allfolds.arrays import Floats, Ints
 from allfolds.errors import InputError
-from allfolds.hypotheses.base import Fixed, Outcomes
+from allfolds.hypotheses.base import Outcomes
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.families.user import UserHypothesis
+from allfolds.hypotheses.fixing import Fixed
 from allfolds.hypotheses.recording import record_vector
 from allfolds.structures import Binding, IndependentRows
 

@@ -4,9 +4,10 @@ import numpy as np
 from scipy.special import polygamma
 
 from allfolds.arrays import Floats
-from allfolds.hypotheses.base import Exchangeable, Fixed, Outcomes, SimpleHypothesis, fixed_number
+from allfolds.hypotheses.base import Exchangeable, Outcomes, SimpleHypothesis
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.families.subset_sums import closed_form, sizes_and_sums
+from allfolds.hypotheses.fixing import Fixed, fixed_number
 from allfolds.hypotheses.form import Form
 from allfolds.numerics.saddle_point import deviance, log_gamma_mixture, log_poisson
 from allfolds.schema import Positive

@@ -1,13 +1,13 @@
 """Heavy-tailed outcomes."""
 
 import numpy as np
-from scipy.special import betaln
 
 from allfolds.arrays import Floats
-from allfolds.hypotheses.base import Fixed, Hypothesis, Outcomes, SimpleHypothesis
+from allfolds.hypotheses.base import Hypothesis, Outcomes, SimpleHypothesis
 from allfolds.hypotheses.data import Data
-from allfolds.hypotheses.priors import PositiveOrPrior
-from allfolds.hypotheses.regression.likelihoods import StudentRegression
+from allfolds.hypotheses.fixing import Fixed
+from allfolds.hypotheses.likelihoods.student import StudentRegression
+from allfolds.hypotheses.supports import PositiveOrPrior, WidthOrPrior
 from allfolds.schema import Real
 
 
@@ -18,17 +18,13 @@ class StudentT(SimpleHypothesis):
 
     df: PositiveOrPrior
     location: Real
-    scale: PositiveOrPrior
+    scale: WidthOrPrior
 
     def _as_regression(self) -> Hypothesis:
-        return StudentRegression(
-            formula="0", offset=repr(self.location), df=self.df, scale=self.scale
-        )
+        return StudentRegression(formula="0", offset=self.location, df=self.df, scale=self.scale)
 
     def _log_probability(self, outcomes: Floats) -> Floats:
-        square = ((outcomes - self.location) / self.scale) ** 2
-        normaliser = betaln(self.df / 2, 0.5) + np.log(self.scale * np.sqrt(self.df))
-        return np.asarray(-(self.df + 1) / 2 * np.log1p(square / self.df) - normaliser)
+        return StudentRegression.log_density(np.array(self.location), outcomes, self.df, self.scale)
 
     def _draw(self, rng: np.random.Generator, data: Data, fixed: Fixed) -> Outcomes:
-        return np.asarray(self.location + self.scale * rng.standard_t(self.df, data.size))
+        return StudentRegression.sample(rng, np.full(data.size, self.location), self.df, self.scale)

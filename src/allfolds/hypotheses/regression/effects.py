@@ -1,26 +1,22 @@
-"""Random intercepts and slopes."""
+"""The keys that state random intercepts and slopes, and the effects that they stand for."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import numpy as np
-import pandas as pd
 from formulaic.parser.algos import tokenize
 from formulaic.parser.types import Token
 from pydantic import Discriminator, Field, Tag
 
-from allfolds.arrays import Floats
 from allfolds.errors import InputError, located
 from allfolds.hypotheses.data import Data
-from allfolds.hypotheses.priors import CorrelationOrPrior, PositiveOrPrior
+from allfolds.hypotheses.regression.expressions import evaluated
 from allfolds.hypotheses.regression.formula import formula_columns, written_terms
-from allfolds.hypotheses.regression.predictor import evaluated_expression
+from allfolds.hypotheses.regression.groupings import Effect, Groupings
+from allfolds.hypotheses.regression.prior import Width
+from allfolds.hypotheses.supports import CorrelationOrPrior, WidthOrPrior
 from allfolds.schema import Settings, Text
-from allfolds.structures import Factor
-
-MAX_LEVELS = 20_000
 
 
 def _one_or_list(given: Any) -> str:
@@ -32,7 +28,7 @@ class RandomEffect(Settings):
         Annotated[Text, Tag("one")] | Annotated[list[Text], Field(min_length=1), Tag("list")],
         Discriminator(_one_or_list),
     ]
-    sd: PositiveOrPrior
+    sd: WidthOrPrior
 
     @property
     def grouping(self) -> tuple[str, ...]:
@@ -64,78 +60,43 @@ Slopes = Annotated[
 ]
 
 
-def listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+def listed(key: str, given: Any) -> dict[str, Any]:
+    """A key's one entry or several, by their paths."""
+    if isinstance(given, list | tuple):
+        return {f"{key}.{place}": entry for place, entry in enumerate(given)}
+    return {} if given is None else {key: given}
 
 
 @dataclass(frozen=True)
-class Grouping:
-    """The effects that share a `by`: any slopes, and then any intercept.
+class StatedEffects:
+    """The entries of `random_intercept` and of `random_slope`, by their paths."""
 
-    Slopes are independent given the intercept, so two of them have the product of their
-    correlations with it. Any correlations then make a valid covariance.
-    """
+    intercepts: dict[str, RandomIntercept]
+    slopes: dict[str, RandomSlope]
 
-    slopes: Sequence[RandomSlope]
-    intercepts: Sequence[RandomIntercept]
-
-    @classmethod
-    def all_of(cls, intercepts: Any, slopes: Any) -> list[Self]:
-        both = listed(slopes), listed(intercepts)
-        keys = dict.fromkeys(effect.grouping for effect in (*both[1], *both[0]))
-        return [cls(*([e for e in kind if e.grouping == key] for kind in both)) for key in keys]
-
-    @property
-    def by(self) -> tuple[str, ...]:
-        return [*self.slopes, *self.intercepts][0].grouping
-
-    def check(self) -> None:
-        named = " and ".join(self.by)
-        if len(self.intercepts) > 1 or len({s.of for s in self.slopes}) < len(self.slopes):
-            raise InputError(f"the same random effect by {named} is given twice")
-        if not self.intercepts and any(slope.correlation != 0 for slope in self.slopes):
-            raise InputError(
-                f"a slope's correlation is with the random_intercept by {named}, and there is none"
-            )
+    def __bool__(self) -> bool:
+        return bool(self.intercepts or self.slopes)
 
     def columns(self, data: Data) -> list[str]:
+        entries: list[RandomEffect] = [*self.intercepts.values(), *self.slopes.values()]
         with located("random_slope.of"):
-            terms = [_of(slope, data) for slope in self.slopes]
-        return [*self.by, *(name for term in terms for name in formula_columns(term, data))]
+            terms = [_of(slope, data) for slope in self.slopes.values()]
+        by = [name for entry in entries for name in entry.grouping]
+        return [*by, *(name for term in terms for name in formula_columns(term, data))]
 
-    def factor(self, data: Data) -> Factor:
-        """Levels are numbered as they first appear, so more rows leave earlier ones alone."""
-        levels = np.zeros(data.size, np.int64)
-        for name in self.by:
-            if data.named(name) == data.outcome:
-                raise InputError(f"a random effect is by the outcome {name!r}")
-            codes, labels = pd.factorize(data.levels(name))
-            levels = pd.factorize(levels * len(labels) + codes)[0].astype(np.int64)
-        if levels.max() >= MAX_LEVELS:
-            raise InputError(
-                f"a random effect is limited to {MAX_LEVELS:,} levels, and "
-                f"{' and '.join(self.by)} has {levels.max() + 1:,}"
-            )
-        with located("random_slope.of"):
-            columns = [evaluated_expression(_of(slope, data), data) for slope in self.slopes]
-        ones = [np.ones(data.size)] * len(self.intercepts)
-        return Factor(levels, np.column_stack([*columns, *ones]))
-
-    def conditional(self) -> list[tuple[Any, Any]]:
-        """Each effect's sd given the intercept, and its regression on the intercept."""
-        level = self.intercepts[0].sd if self.intercepts else 1.0
-        slopes = [
-            (each.sd * np.sqrt(1 - each.correlation**2), each.correlation * each.sd / level)
-            for each in self.slopes
-        ]
-        return [*slopes, *((each.sd, 0.0) for each in self.intercepts)]
-
-    def root(self) -> Floats:
-        """L, such that a level's effects are L z for independent standard normal z."""
-        rho = np.array([*(s.correlation for s in self.slopes), *(0.0 for _ in self.intercepts)])
-        root = np.diag(np.sqrt(1 - rho**2))
-        root[:, -1] += rho
-        return np.asarray(np.diag([each.sd for each in (*self.slopes, *self.intercepts)]) @ root)
+    def on(self, data: Data) -> Groupings:
+        groupings = Groupings(data)
+        for path, intercept in self.intercepts.items():
+            effect = Effect(intercept.grouping, "1", np.ones(data.size))
+            groupings.add(effect, Width(f"{path}.sd"), intercept.sd)
+        for path, slope in self.slopes.items():
+            with located("random_slope.of"):
+                column = evaluated(_of(slope, data), data).numbers()
+            effect = Effect(slope.grouping, slope.of, column)
+            groupings.add(effect, Width(f"{path}.sd"), slope.sd)
+            if slope.correlation != 0:
+                groupings.tie_to_intercept(effect, f"{path}.correlation", slope.correlation)
+        return groupings
 
 
 def _of(slope: RandomSlope, data: Data) -> str:

@@ -9,37 +9,25 @@ from pydantic import Discriminator, Tag, model_validator
 
 from allfolds.arrays import Floats
 from allfolds.errors import InputError
-from allfolds.hypotheses.base import Fixed, Generators, Maximum, Outcomes, fixed_number
+from allfolds.hypotheses.base import Generators, Maximum, Outcomes
 from allfolds.hypotheses.data import Data
-from allfolds.hypotheses.gaussian import (
-    KNOWN_NOISE,
-    LOG_ROOT_TWO_PI,
-    bind_linear,
-    is_within_design_size,
-    require_design_size,
-)
-from allfolds.hypotheses.priors import (
-    InverseGammaVariance,
-    LogNormalPrior,
-    PositiveOrPrior,
-    is_prior,
-)
+from allfolds.hypotheses.fixing import Fixed, fixed_number
+from allfolds.hypotheses.gaussian import KNOWN_NOISE, LOG_ROOT_TWO_PI
+from allfolds.hypotheses.parameters import Parameter, Values
+from allfolds.hypotheses.priors import InverseGammaVariance, is_prior
 from allfolds.hypotheses.recording import record
-from allfolds.hypotheses.regression.base import Predictor, Regression, Widths
-from allfolds.hypotheses.regression.effects import Grouping, Slopes
-from allfolds.hypotheses.regression.prior import CoefficientPrior
-from allfolds.hypotheses.rounding import rounding_floor
+from allfolds.hypotheses.regression.collapsing import bind_collapsed, has_many_groups, known_columns
+from allfolds.hypotheses.regression.effects import Slopes, StatedEffects, listed
+from allfolds.hypotheses.regression.generalised import ContinuousRegression
+from allfolds.hypotheses.regression.likelihood import NoiseParameter
+from allfolds.hypotheses.regression.parts import Parts
+from allfolds.hypotheses.regression.predictor import Predictor
+from allfolds.hypotheses.regression.prior import CoefficientPrior, Widths
 from allfolds.hypotheses.stack import Stack
-from allfolds.hypotheses.unknowns import Unknowns, with_values
-from allfolds.numerics.accurate import accurate_residual
+from allfolds.hypotheses.supports import NOISE
 from allfolds.numerics.gram_schmidt import DEPENDENT, orthonormalise
 from allfolds.schema import Positive, Settings, Text
-from allfolds.structures import Binding, Factor, MixedGaussian, NoiseScale, Stacked, StackedLinear
-from allfolds.structures.mixed import Covariance, can_be_eliminated, eliminated
-
-#: With a column for each random effect, one fit takes rows × columns² operations. Beyond this many,
-#: the curve would take over ten minutes, and the effects are integrated out group by group instead.
-MOST_DENSE_WORK = 1e9
+from allfolds.structures import Binding, NoiseScale, Stacked, StackedLinear
 
 
 def _width_or_column(value: Any) -> str:
@@ -51,7 +39,7 @@ def _width_or_column(value: Any) -> str:
 
 
 NoiseLevel = Annotated[
-    Annotated[PositiveOrPrior, Tag("width")] | Annotated[Text, Tag("column")],
+    Annotated[NoiseParameter, Tag("width")] | Annotated[Text, Tag("column")],
     Discriminator(_width_or_column),
 ]
 
@@ -61,7 +49,7 @@ class InverseGamma(Settings):
     scale: Positive
 
 
-class LinearRegression(Regression):
+class LinearRegression(ContinuousRegression):
     """y = X β + random effects + ε, with ε ~ N(0, σ² / weights).
 
     σ is `noise_sd`, a number, a prior or a column, and β ~ N(prior_mean, prior_sd²).
@@ -103,21 +91,36 @@ class LinearRegression(Regression):
             raise InputError("with noise_variance_prior give relative_prior_sd, not prior_sd")
         return given
 
+    @staticmethod
+    def log_density(eta: Floats, y: Floats, levels: Floats, noise_sd: Floats) -> Floats:
+        sd = levels * noise_sd
+        return np.asarray(-0.5 * ((y - eta) / sd) ** 2 - np.log(sd) - LOG_ROOT_TWO_PI)
+
+    @staticmethod
+    def sample(rng: np.random.Generator, eta: Floats, levels: Floats, noise_sd: Floats) -> Floats:
+        return eta + noise_sd * levels * rng.standard_normal(len(eta))
+
+    def covariates(self, data: Data) -> dict[str, Floats]:
+        return {"levels": self._relative_noise(data)}
+
     def _prior(self) -> CoefficientPrior:
-        key = "relative_prior_sd" if self.noise_variance_prior else "prior_sd"
-        return CoefficientPrior(self.prior_mean, getattr(self, key), self.g, key)
+        prior = replace(super()._prior(), unit_of_g="noise_sd")
+        if not self.noise_variance_prior:
+            return prior
+        relative = self.relative_prior_sd
+        return replace(prior, sd=relative, key="relative_prior_sd", unit_of_sd="noise_sd")
 
-    def _groupings(self) -> list[Grouping]:
-        return Grouping.all_of(self.random_intercept, self.random_slope)
+    def _effects(self) -> StatedEffects:
+        return replace(super()._effects(), slopes=listed("random_slope", self.random_slope))
 
-    def columns(self, data: Data) -> list[str]:
-        named = [name for name in (self.noise_sd, self.weights) if isinstance(name, str)]
-        return super().columns(data) + named
+    def _expressions(self) -> list[str | None]:
+        by_row = self.noise_sd if isinstance(self.noise_sd, str) else None
+        return [*super()._expressions(), by_row, self.weights]
 
-    @property
-    def _sigma(self) -> Any:
-        """The factor that all rows' noise sds share."""
-        return 1.0 if self.noise_sd is None or isinstance(self.noise_sd, str) else self.noise_sd
+    def _own_parameters(self) -> dict[str, Parameter]:
+        """σ is 1 where each row's sd is known, and where the closed form integrates it out."""
+        is_shared = self.noise_sd is not None and not isinstance(self.noise_sd, str)
+        return {"noise_sd": Parameter(self.noise_sd if is_shared else 1.0, NOISE)}
 
     @property
     def _noise(self) -> NoiseScale:
@@ -132,91 +135,60 @@ class LinearRegression(Regression):
                 levels *= values**power
         return levels
 
-    def _widths(self, names: list[str]) -> list[Any]:
-        if self.noise_variance_prior:
-            return [self._sigma * width for width in self._prior().widths(names, 1.0)]
-        return self._prior().widths(names, self._sigma)
-
-    def _bind(self, data: Data) -> Binding:
-        outcomes, priors, predictor = data.numbers(), self.priors(), self._predictor(data)
-        design, levels, variance = predictor.design, predictor.levels, self.noise_variance_prior
-        residual = accurate_residual(outcomes - design.offset, design.matrix, predictor.mean)
+    def _bind_parts(self, data: Data, parts: Parts, observed: dict[str, Floats]) -> Binding:
+        variance = self.noise_variance_prior
+        if variance is None:
+            return bind_collapsed(data, parts, KNOWN_NOISE)
+        prior = InverseGammaVariance(shape=variance.shape, scale=variance.scale)
+        with_noise = parts.with_last("noise_sd", Parameter(prior, NOISE))
         # The conjugate form is in closed form only while every width is a known multiple of σ.
-        if variance and (priors or predictor.factors):
-            priors["noise_sd"] = InverseGammaVariance(shape=variance.shape, scale=variance.scale)
-        if not priors and _has_many_groups(predictor):
-            # The particles need an unknown, which may as well have no effect.
-            priors["unused"] = LogNormalPrior(distribution="log_normal", log_mean=0, log_sd=1)
-        if priors:
-            unknowns = Unknowns.of(self, priors, rounding_floor(outcomes) / levels.max())
-            binding = _bind_mixed(data, residual, predictor, levels, unknowns)
+        if parts.unknowns or parts.eta.groupings:
+            binding = bind_collapsed(data, with_noise, KNOWN_NOISE)
         else:
-            columns = self._known_columns(predictor)
-            binding = bind_linear(data, residual, *columns, self._sigma * levels, self._noise)
-        count = predictor.parameters(bool(variance) or "noise_sd" in priors)
-        return replace(binding, notes=design.notes, parameters=count)
-
-    def _known_columns(self, predictor: Predictor) -> tuple[Floats, Floats]:
-        """A column for each coefficient and effect, rotated to be independent, and their sds."""
-        basis, factors = predictor.basis, predictor.factors
-        require_design_size(len(basis), count := predictor.width)
-        effects = [
-            Factor(factor.levels, factor.columns @ grouping.root()).spread()
-            for factor, grouping in zip(factors, self._groupings(), strict=True)
-        ]
-        # The engines need a coefficient, which may as well have no effect.
-        basis = basis if count else np.zeros((len(basis), 1))
-        columns = np.column_stack([basis, *effects]) if effects else basis
-        widths = np.ones(columns.shape[1])
-        widths[: predictor.basis.shape[1]] = self._widths(predictor.design.names)
-        return columns, widths
-
-    def _covariance(self, names: list[str]) -> Covariance:
-        effects = [pair for grouping in self._groupings() for pair in grouping.conditional()]
-        pairs = [*effects, *((width, 0.0) for width in self._widths(names))]
-        return Covariance([sd for sd, _ in pairs], [tie for _, tie in pairs], self._sigma)
+            binding = bind_collapsed(data, parts, self._noise)
+        return replace(binding, parameters=with_noise.count)
 
     def _outcomes(
-        self, rngs: Generators, data: Iterable[Data], predictor: Predictor, fixed: Fixed
+        self, rngs: Generators, tables: Iterable[Data], parts: Parts, values: Values, fixed: Fixed
     ) -> Outcomes:
-        known = self
+        """All the data sets at once."""
         if variance := self.noise_variance_prior:
             # Drawn even if it is fixed, so that fixing it changes no later random number.
             sigma = np.sqrt([variance.scale / rng.gamma(variance.shape) for rng in rngs])
             if "noise_sd" in fixed:
                 sigma[:] = fixed_number(fixed, "noise_sd", np.nan, 0)
             record(fixed, "noise_sd", sigma)
-            known = with_values(self, {"noise_sd": sigma})
+            values = {**values, "noise_sd": sigma}
         elif "noise_sd" in fixed:
             raise InputError("noise_sd is already known, so it cannot be fixed")
-        means = known._draw_predictor(rngs, predictor, fixed)
+        means = parts.eta.draw(rngs, values, fixed)
         noise = np.array([rng.standard_normal(means.shape[1]) for rng in rngs])
-        sds = np.reshape(known._sigma, (-1, 1)) * predictor.levels.reshape(means.shape)
+        sds = np.reshape(values["noise_sd"], (-1, 1)) * parts.eta.levels.reshape(means.shape)
         return np.asarray(means + sds * noise)
 
     def _bind_stack(self, stack: Stack) -> Stacked | None:
-        if self.noise_variance_prior and self._groupings():
+        if self.noise_variance_prior and self._effects():
             return None
-        if (predictor := self._predictors(stack)) is None:
+        if (parts := self._stacked_parts(stack)) is None:
             return None
-        if predictor.factors and _has_many_groups(self._predictor(stack.first)):
+        if parts.eta.groupings and has_many_groups(self._parts(stack.first).eta):
             return None
-        columns, constant = _whitened(
-            stack, predictor, *self._known_columns(predictor), self._sigma
-        )
+        sigma = parts.values["noise_sd"]
+        columns, constant = _whitened(stack, parts.eta, *known_columns(parts), sigma)
         return StackedLinear.of(constant, stack.d, columns, stack.first.starts, self._noise)
 
     def _maximum(self, stack: Stack) -> Maximum | None:
         """By least squares. An unknown σ² is then the mean squared residual."""
-        if self._groupings() or (predictor := self._predictors(stack)) is None:
+        if self._effects() or (parts := self._stacked_parts(stack)) is None:
             return None
-        unknown = bool(self.noise_variance_prior) or is_prior(self.noise_sd)
-        columns, constant = _whitened(
-            stack, predictor, predictor.basis, np.ones(predictor.width), unknown or self._sigma
-        )
+        eta = parts.eta
+        sigma = parts.values["noise_sd"]
+        unknown = bool(self.noise_variance_prior) or is_prior(sigma)
+        columns, constant = _whitened(stack, eta, eta.basis, np.ones(eta.width), unknown or sigma)
         rows = int(stack.first.starts[stack.d])
         before, after = orthonormalise(columns, rows, 0.0)
-        independent, squares = after > DEPENDENT * before, after[:, -1] ** 2
+        independent = after > DEPENDENT * before
+        squares = after[:, -1] ** 2
         if unknown and not independent[:, -1].all():
             raise InputError("it fits the data exactly, so its likelihood has no maximum")
         misfit = rows * (1 + np.log(squares / rows)) if unknown else squares
@@ -230,46 +202,8 @@ def _whitened(
     """[basis × widths | residual] over the noise, by data set, column and row; and the constant."""
     count, rows = shape = stack.outcomes.shape
     sds, columns = sigma * predictor.levels.reshape(shape), np.empty((count, len(widths) + 1, rows))
-    level, scales = predictor.design.level(predictor.mean).reshape(shape), 1 / sds
+    level, scales = predictor.prior_level.reshape(shape), 1 / sds
     for place, width in enumerate(widths):
         np.multiply(basis[:, place].reshape(shape), width * scales, out=columns[:, place])
     np.multiply(stack.outcomes - level, scales, out=columns[:, -1])
     return columns, -stack.per_datum(np.log(sds) + LOG_ROOT_TWO_PI)
-
-
-def _all_factors(predictor: Predictor) -> list[Factor]:
-    """The coefficients that all rows share come last, as a factor with one level."""
-    return [*predictor.factors, Factor(np.zeros(len(predictor.levels), np.int64), predictor.basis)]
-
-
-def _has_many_groups(predictor: Predictor) -> bool:
-    """Whether there are too many random effects to give each a column, and there is another way."""
-    rows = len(predictor.levels)
-    few = rows * predictor.width**2 <= MOST_DENSE_WORK
-    if not predictor.factors or (few and is_within_design_size(rows, predictor.width)):
-        return False
-    return can_be_eliminated(_all_factors(predictor))
-
-
-def _bind_mixed(
-    data: Data,
-    residual: Floats,
-    predictor: Predictor,
-    levels: Floats,
-    unknowns: Unknowns[LinearRegression],
-) -> Binding:
-    """`levels` are the rows' relative noise sds, by which every column is divided."""
-    factors = [Factor(f.levels, f.columns / levels[:, None]) for f in _all_factors(predictor)]
-    tree, rows = eliminated(factors, residual / levels, data.order, data.starts)
-    structure = MixedGaussian(
-        data.order,
-        data.starts,
-        dimension=len(unknowns),
-        prior_verified=True,
-        prior=unknowns,
-        tree=tree,
-        rows=rows,
-        covariance=lambda known: known._covariance(predictor.design.names),
-        groups=max(factor.size for factor in factors),
-    )
-    return Binding(structure, -data.per_datum(np.log(levels) + LOG_ROOT_TWO_PI))

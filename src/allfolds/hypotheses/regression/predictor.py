@@ -1,195 +1,198 @@
-"""From a formula to a design matrix."""
+"""A linear predictor: the keys that state one, and what they make of a table."""
 
-import math
-import re
-import warnings
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from formulaic.errors import DataMismatchWarning
-from formulaic.utils.stateful_transforms import stateful_eval
+from pydantic import model_validator
 
 from allfolds.arrays import Floats
-from allfolds.errors import InputError, listing, located
-from allfolds.hypotheses.data import LARGEST, Data
-from allfolds.hypotheses.gaussian import require_design_size
-from allfolds.hypotheses.regression.formula import FUNCTIONS, SafeFormula, safe_formula
-from allfolds.hypotheses.regression.rowwise import is_rowwise, rowwise_design
-from allfolds.numerics.gram_schmidt import DEPENDENT, orthonormalise
+from allfolds.errors import InputError, located
+from allfolds.hypotheses.base import Generators
+from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.fixing import Fixed
+from allfolds.hypotheses.parameters import Values
+from allfolds.hypotheses.recording import Recorder, record
+from allfolds.hypotheses.regression.design import Design, build_design
+from allfolds.hypotheses.regression.expressions import Expression, as_formula, as_number, evaluated
+from allfolds.hypotheses.regression.formula import FormulaText, formula_columns, written_terms
+from allfolds.hypotheses.regression.groupings import Grouping
+from allfolds.hypotheses.regression.prior import (
+    CoefficientPrior,
+    Coefficients,
+    Widths,
+    per_coefficient,
+)
+from allfolds.hypotheses.supports import WidthOrPrior
+from allfolds.schema import Real, Settings, by_name_only
+from allfolds.structures import Factor
 
-#: Text such as <0.1, 5 mg or R$3 is a number gone wrong, unless the formula says that it is not.
-#: It is a digit with nothing before it but signs, or a currency.
-NUMBER_LIKE = re.compile(r"[\W_]*([A-Za-z]{1,3}[$¢-¥₠-⃀]\W*|(USD|EUR|GBP|CHF|Rs|kr)\W+)?\d")
+
+class PredictorKeys(Settings):
+    """`offset` is an expression that is added to the predictor with no coefficient."""
+
+    formula: FormulaText
+    prior_mean: Real | dict[str, Real] | None = None
+    prior_sd: Widths | None = None
+    g: WidthOrPrior | None = None
+    offset: Expression | None = by_name_only()
+
+    @model_validator(mode="after")
+    def _has_widths(self) -> Self:
+        prior = self._prior()
+        if prior.sd is None and prior.g is None and written_terms(self.formula):
+            raise InputError(
+                f"give {prior.key} or g: prior widths have no default, because they decide the "
+                "evidence"
+            )
+        return self
+
+    def _prior(self) -> CoefficientPrior:
+        return CoefficientPrior(self.prior_mean, self.prior_sd, self.g)
+
+    def _expressions(self) -> list[str | None]:
+        """The keys that give a number for each row."""
+        return [self.offset]
+
+    def _formulas(self, data: Data) -> list[str]:
+        """All that it evaluates on a table, each as a formula."""
+        return [self.formula, *(as_formula(text, data) for text in self._expressions() if text)]
+
+    def columns(self, data: Data) -> list[str]:
+        return [name for text in self._formulas(data) for name in formula_columns(text, data)]
+
+    def _design(self, data: Data) -> Design:
+        design = build_design(self.formula, data)
+        if self.offset is None:
+            return design
+        if (number := as_number(self.offset)) is not None:
+            return replace(design, offset=number)
+        with located("offset"):
+            return replace(design, offset=evaluated(self.offset, data).numbers())
 
 
 @dataclass(frozen=True)
-class Design:
-    matrix: Floats
-    names: list[str]
-    notes: tuple[str, ...]
-    offset: Floats | float = 0.0
+class Predictor:
+    """offset + X β + random effects."""
+
+    design: Design
+    coefficients: Coefficients
+    groupings: list[Grouping]
+    #: Each row's noise sd, up to a common factor.
+    levels: Floats
+
+    @classmethod
+    def of(
+        cls,
+        design: Design,
+        prior: CoefficientPrior,
+        data: Data,
+        groupings: Iterable[Grouping] = (),
+        levels: Floats | None = None,
+    ) -> Self:
+        levels = np.ones(data.size) if levels is None else levels
+        if prior.ignores_coding:
+            design = replace(design, notes=())
+        return cls(design, prior.on(design, levels, data.defining), list(groupings), levels)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self], times: int) -> Self:
+        """The rows of predictors that have one shape, in turn, so many times over."""
+
+        def rows(arrays: Iterable[Any]) -> Any:
+            once = np.concatenate(list(arrays))
+            return np.tile(once.T, times).T
+
+        first = parts[0]
+        design = replace(
+            first.design,
+            matrix=rows(part.design.matrix for part in parts),
+            offset=rows(np.broadcast_to(part.design.offset, len(part.levels)) for part in parts),
+        )
+        factors = zip(*(part.factors for part in parts), strict=True)
+        groupings = [
+            replace(grouping, factor=Factor(*map(rows, zip(*own, strict=True))))
+            for grouping, own in zip(first.groupings, factors, strict=True)
+        ]
+        coefficients = first.coefficients._replace(basis=rows(part.basis for part in parts))
+        return cls(design, coefficients, groupings, rows(part.levels for part in parts))
 
     @property
-    def dependent(self) -> int:
-        """How many columns add nothing to those before them."""
-        columns = np.vstack([self.matrix.T, np.zeros(len(self.matrix))])[None].copy()
-        before, after = orthonormalise(columns, len(self.matrix), 0.0)
-        return int(np.sum(after <= DEPENDENT * before)) - 1
+    def basis(self) -> Floats:
+        return self.coefficients.basis
 
-    def level(self, coefficients: Floats) -> Floats:
-        """offset + X β. A column at a time, so that a row's rounding is the same in any table."""
-        total = np.full(len(self.matrix), self.offset)
-        for place in np.flatnonzero(coefficients):
-            total += self.matrix[:, place] * coefficients[place]
-        return total
+    @property
+    def factors(self) -> list[Factor]:
+        return [grouping.factor for grouping in self.groupings]
 
+    @property
+    def prior_level(self) -> Floats:
+        """Its value by row, with every coefficient at its prior mean."""
+        return self.design.level(self.coefficients.mean)
 
-def build_design(text: str, data: Data, offset: str | None = None) -> Design:
-    """The design of all rows, with centrings and levels fixed on the defining rows."""
-    design = _evaluated(text, data)
-    if offset is None:
-        return design
-    with suppress(ValueError):
-        if abs(number := float(offset)) <= LARGEST:
-            return replace(design, offset=number)
-    with located("offset"):
-        return replace(design, offset=evaluated_expression(f"I({offset})", data))
+    def widths(self, values: Values) -> list[Any]:
+        """The prior sd of each column of the basis."""
+        return [width.at(values) for width in self.coefficients.widths]
 
+    @cached_property
+    def shape(self) -> tuple[list[str], list[int]]:
+        """The coefficients' names, and the number of each factor's effects."""
+        return self.design.names, [each.size * each.columns.shape[1] for each in self.factors]
 
-def evaluated_expression(term: str, data: Data) -> Floats:
-    """The values of a term that is one column of numbers."""
-    known = _evaluated(f"0 + {term}", data)
-    if len(known.names) > 1 or (known.names[0].endswith("]") and known.names[0] != term.strip("`")):
-        shown = term[2:-1] if term.startswith("I(") else term.strip("`")
-        raise InputError(f"{shown!r} must give one number for each row")
-    return known.matrix[:, 0]
+    @property
+    def width(self) -> int:
+        return len(self.design.names) + sum(self.shape[1])
 
+    @property
+    def cells(self) -> int:
+        return len(self.levels) * self.width
 
-def _evaluated(text: str, data: Data) -> Design:
-    formula = safe_formula(text, data)
-    if not len(formula.terms):
-        return Design(np.zeros((data.size, 0)), [], ())
-    if data.outcome in formula.columns.values():
-        raise InputError(f"the formula uses the outcome {data.outcome!r} as a predictor")
-    columns = {
-        safe: _predictor(data, name, stated=formula.only_as_categories(safe))
-        for safe, name in formula.columns.items()
-    }
-    notes: tuple[str, ...]
-    try:
-        with warnings.catch_warnings(), np.errstate(all="ignore"):
-            warnings.simplefilter("error", DataMismatchWarning)
-            if is_rowwise(formula, data):
-                require_design_size(data.size, len(formula.terms))
-                (values, names), notes = rowwise_design(formula, columns, data.size), ()
-            else:
-                values, names, notes = _coded(text, formula, columns, data)
-    except InputError:
-        raise
-    except Exception as error:  # A formula is Python, and can fail in any of its ways.
-        cause = formula.restored(str(error).partition("\n")[0])
-        texts = [name for name in formula.columns.values() if data.is_digits_as_text(name)]
-        advice = f". To compute with {listing(texts)}, convert its text to numbers" * bool(texts)
-        raise InputError(f"cannot evaluate the formula {text!r}: {cause}{advice}") from None
-    names = [formula.restored(name) for name in names]
-    require_design_size(*values.shape)
-    for name, usable in zip(names, (np.abs(values) <= LARGEST).T, strict=True):
-        if not usable.all():
-            rows = listing(data.frame.index[~usable])
-            raise InputError(f"the term {name} is not a finite number in row {rows}")
-    return Design(values, names, notes)
+    def draw(
+        self, rngs: Generators, values: Values, fixed: Fixed, key: str = "coefficients"
+    ) -> Floats:
+        """By data set and row. A value may be an array, with an entry for each data set.
 
+        `key` is the name of its coefficients in `fixed`.
+        """
+        design = self.design
+        count = len(rngs)
+        u = np.array([rng.standard_normal(len(design.names)) for rng in rngs])
+        if key in fixed:
+            beta = per_coefficient(f"fixed.{key}", fixed[key], design)
+            drawn = design.level(beta).reshape(count, -1)
+        else:
+            drawn = self.prior_level.reshape(count, -1)
+            for place, width in enumerate(self.widths(values)):
+                u[:, place] *= width
+                drawn += self.basis[:, place].reshape(count, -1) * u[:, place, None]
+        if isinstance(fixed, Recorder) and design.names:
+            recorded = beta if key in fixed else self._in_the_users_units(u).T
+            for name, value in zip(design.names, recorded, strict=True):
+                record(fixed, f"{key}.{name}", value)
+        for grouping in self.groupings:
+            factor = grouping.factor
+            root = np.array(grouping.root(values))
+            shape = factor.size, len(root)
+            # A stream of their own, so that more levels leave the earlier rows' noise alone.
+            effects = np.stack([rng.spawn(1)[0].standard_normal(shape) @ root.T for rng in rngs])
+            own = effects[np.arange(count).repeat(drawn.shape[1]), factor.levels]
+            drawn += np.sum(own * factor.columns, axis=1).reshape(count, -1)
+        return drawn
 
-def _coded(
-    text: str, formula: SafeFormula, columns: dict[str, Any], data: Data
-) -> tuple[Floats, list[str], tuple[str, ...]]:
-    """formulaic's matrix, its columns' names, and notes on its coding."""
-    frame = pd.DataFrame(columns, index=range(data.size))
-    for safe in re.findall(r"\b(?:scale|standardize)\((\w+)\)", " ".join(formula.written)):
-        if frame[safe][: data.defining].nunique() == 1:
-            raise InputError(f"column {formula.columns[safe]!r} is constant, so cannot be scaled")
-    require_design_size(data.size, _fewest_columns(formula, frame))
-    options: dict[str, Any] = {"na_action": "ignore", "output": "numpy", "context": FUNCTIONS}
-    matrix = formula.terms.get_model_matrix(frame.iloc[: data.defining], **options)
-    spec = matrix.model_spec
-    values = known = np.array(matrix, dtype=np.float64)
-    if data.defining is not None:
-        try:
-            values = np.array(spec.get_model_matrix(frame, context=FUNCTIONS), dtype=np.float64)
-        except DataMismatchWarning:
-            raise InputError(
-                f"in {text!r}, a fresh row has a category that the others lack. State all the "
-                "levels, as in C(b, levels=[0, 1])"
-            ) from None
-        rounding = 1e-12 * np.abs(np.nan_to_num(known, posinf=0, neginf=0)).max(axis=0)
-        if not np.allclose(values[: data.defining], known, 1e-9, rounding, equal_nan=True):
-            raise InputError(
-                f"the terms of {text!r} change when the fresh rows are added. Use center() or "
-                "scale(), which keep the statistics of the known rows"
-            )
-    return values, list(spec.column_names), _notes(text, formula, spec)
-
-
-def _predictor(data: Data, name: str, *, stated: bool) -> Any:
-    """A column as numbers or as labels. `stated` is whether it stands only inside C()."""
-    values = data.levels(name, stated=True) if stated else data.column(name)
-    if values.dtype.kind in "biufmMc" and not (stated and values.dtype.kind in "iu"):
-        # As floats, since integer powers overflow silently.
-        return data.numbers(name)
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        return values.cat.remove_unused_categories().array
-    if stated:
-        return values.to_numpy() if values.dtype.kind in "iu" else _as_text(values)
-    if set(values.unique()) <= {True, False}:
-        return values.to_numpy(np.float64)
-    number_like = any(NUMBER_LIKE.match(str(label)) for label in values.unique())
-    if number_like and not data.is_digits_as_text(name):
-        try:
-            return data.numbers(name)
-        except InputError as error:
-            quoted = name if str(name).isidentifier() else f"`{name}`"
-            raise InputError(
-                f"{error}. Make it plain numbers, or if they are categories, write C({quoted})"
-            ) from None
-    return _as_text(data.levels(name))
-
-
-def _as_text(labels: "pd.Series[Any]") -> Any:
-    return labels.astype(str).to_numpy(object)
-
-
-def _fewest_columns(formula: SafeFormula, frame: pd.DataFrame) -> int:
-    """A lower bound on the design's width, found without building it.
-
-    A term adds at least the product of its factors' contrasts, and the design spans all its cells.
-    """
-    scope, widths = FUNCTIONS | dict(frame.items()), {}
-    for code in formula.written:
-        values = scope[code] if code in frame else stateful_eval(code, scope, {}, {}, None)
-        kind = getattr(getattr(values, "__formulaic_metadata__", None), "kind", None)
-        values = getattr(values, "__wrapped__", values)
-        if isinstance(values, dict) or np.ndim(values) == 2:
-            widths[code] = (len(values) if isinstance(values, dict) else values.shape[1],) * 2
-        elif (kind and kind.value == "categorical") or np.asarray(values).dtype.kind in "OU":
-            widths[code] = (levels := pd.Series(values).nunique()) - 1, levels
-    terms = [[widths.get(each.expr, (1, 1)) for each in term.factors] for term in formula.terms]
-    added, spanned = ([math.prod(w[i] for w in term) for term in terms] for i in (0, 1))
-    return max(sum(added), *spanned)
-
-
-def _notes(text: str, formula: SafeFormula, spec: Any) -> tuple[str, ...]:
-    notes = []
-    for factor, contrasts in spec.factor_contrasts.items():
-        coded = "".join(spec.column_names)
-        absent = [level for level in contrasts.levels if f"{factor}[T.{level}]" not in coded]
-        if len(absent) == 1:
-            notes.append(
-                f"The reference level of {formula.restored(str(factor))} is '{absent[0]}'. Another "
-                "would change the prior, and so the evidence."
-            )
-    if "poly(" in text and "raw=True" not in text.replace(" ", ""):
-        notes.append("poly() scales its columns by the number of rows, and the prior with them.")
-    return tuple(notes)
+    def _in_the_users_units(self, u: Floats) -> Floats:
+        """β from u. Both run by data set, then by column."""
+        mean = self.coefficients.mean
+        if not any(width.is_variance for width in self.coefficients.widths):
+            return mean + u
+        # Under g the basis is not the design, so X (β − mean) = basis u must be solved for β.
+        shape = len(u), -1, len(mean)
+        designs = self.design.matrix.reshape(shape)
+        bases = self.basis.reshape(shape)
+        if (designs == designs[0]).all() and (bases == bases[0]).all():
+            designs = designs[:1]
+            bases = bases[:1]
+        orthogonal, triangle = np.linalg.qr(designs)
+        from_basis = np.linalg.solve(triangle, orthogonal.mT @ bases)
+        return np.asarray(mean + (from_basis @ u[..., None])[..., 0])

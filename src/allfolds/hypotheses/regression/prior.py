@@ -2,19 +2,56 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from pydantic import Discriminator, Tag
 from scipy import linalg
 
 from allfolds.arrays import Flags, Floats
 from allfolds.errors import InputError, listing, located, unknown
-from allfolds.hypotheses.base import fixed_number
-from allfolds.hypotheses.regression.predictor import Design
+from allfolds.hypotheses.fixing import fixed_number
+from allfolds.hypotheses.parameters import Parameter, Values
+from allfolds.hypotheses.regression.design import Design
+from allfolds.hypotheses.supports import WIDTH, WidthOrPrior
 from allfolds.numerics.accurate import accurate_product
 
 # Below this ratio of singular values, rounding in the table decides the design's span.
 COLLINEAR = 1e-13
+
+
+def _shared_or_named(given: Any) -> str:
+    named = isinstance(given, dict) and not isinstance(given.get("distribution"), str)
+    return "named" if named else "shared"
+
+
+Widths = Annotated[
+    Annotated[WidthOrPrior, Tag("shared")] | Annotated[dict[str, WidthOrPrior], Tag("named")],
+    Discriminator(_shared_or_named),
+]
+
+
+class Width(NamedTuple):
+    """The prior sd of a coefficient or a random effect, in terms of the model's parameters."""
+
+    path: str
+    #: The path of the noise scale, if the width is in units of it.
+    unit: str | None = None
+    is_variance: bool = False
+
+    def at(self, values: Values) -> Any:
+        width = np.sqrt(values[self.path]) if self.is_variance else values[self.path]
+        return width * values[self.unit] if self.unit else width
+
+
+class Coefficients(NamedTuple):
+    """X β = X mean + basis u, where the u_i are independent and have the given widths."""
+
+    mean: Floats
+    basis: Floats
+    widths: list[Width]
+    #: Those that the widths refer to, but for their unit.
+    parameters: dict[str, Parameter]
 
 
 @dataclass(frozen=True)
@@ -29,7 +66,12 @@ class CoefficientPrior:
     sd: Any
     g: Any
     #: The key under which the user gave `sd`.
-    key: str
+    key: str = "prior_sd"
+    #: The start of its keys' paths, if it is not the predictor η that it belongs to.
+    within: str = ""
+    #: The paths of the noise scale, if `sd` and `g` are in units of it.
+    unit_of_sd: str | None = None
+    unit_of_g: str | None = None
 
     def __post_init__(self) -> None:
         if self.g is not None and not isinstance(self.sd, Mapping | None):
@@ -43,22 +85,30 @@ class CoefficientPrior:
             for each in (self.mean, self.sd)
         )
 
-    def widths(self, names: list[str], noise_sd: Any) -> list[Any]:
-        """The sd of each u_i. Only g's is relative to `noise_sd`. Any may be an array."""
-        shared = None if self.g is None else np.sqrt(self.g) * noise_sd
-        return _by_name(self.key, {} if self.sd is None else self.sd, names, shared)
-
-    def on(self, design: Design, noise_sd: Floats, defining: int | None) -> tuple[Floats, Floats]:
-        """The prior mean m, and a basis Z such that X (β − m) = Z u, with independent u_i."""
-        mean = per_coefficient("prior_mean", self.mean or 0.0, design.names, default=0.0)
-        _by_name(self.key, self.sd or {}, design.names, self.g)
+    def on(self, design: Design, noise_sd: Floats, defining: int | None) -> Coefficients:
+        mean = per_coefficient("prior_mean", self.mean or 0.0, design, default=0.0)
+        widths, parameters = self._widths(design)
         if self.g is None or not design.names:
-            return mean, design.matrix
-        named = np.isin(design.names, list(self.sd or []))
+            return Coefficients(mean, design.matrix, widths, parameters)
+        named = np.array([not width.is_variance for width in widths])
         basis = design.matrix.copy()
         basis[:, ~named] = _orthonormal(design.matrix, named, noise_sd, defining)
         self._require_stated_level(design, named)
-        return mean, basis
+        return Coefficients(mean, basis, widths, parameters)
+
+    def _widths(self, design: Design) -> tuple[list[Width], dict[str, Parameter]]:
+        sd = {} if self.sd is None else self.sd
+        path = self.within + self.key
+        if not isinstance(sd, Mapping):
+            widths = [Width(path, self.unit_of_sd)] * len(design.names)
+            return widths, {path: Parameter(sd, WIDTH)}
+        of_g = Width(f"{self.within}g", self.unit_of_g, is_variance=True)
+        names = keys_by_column(self.key, sd, design, complete=self.g is None)
+        widths = [Width(f"{path}.{name}", self.unit_of_sd) if name else of_g for name in names]
+        parameters = {f"{path}.{name}": Parameter(width, WIDTH) for name, width in sd.items()}
+        if self.g is not None:
+            parameters[of_g.path] = Parameter(self.g, WIDTH)
+        return widths, parameters
 
     def _require_stated_level(self, design: Design, named: Flags) -> None:
         """g shrinks the outcome's level towards its prior mean, which must not be 0 by accident."""
@@ -72,23 +122,27 @@ class CoefficientPrior:
             )
 
 
-def _by_name(key: str, given: Any, names: list[str], default: Any = None) -> list[Any]:
+def keys_by_column(
+    key: str, given: Mapping[str, Any], design: Design, *, complete: bool
+) -> list[str | None]:
+    """For each column, the name under which the mapping `key` gives its value, if it does."""
     with located(key):
-        values = given if isinstance(given, Mapping) else dict.fromkeys(names, given)
-        for name in values:
-            if name not in names:
-                raise unknown("coefficient", name, names)
-        if default is None and (absent := [name for name in names if name not in values]):
+        for name in given:
+            if name not in design.names:
+                raise unknown("coefficient", name, design.names)
+        found = [name if name in given else None for name in design.names]
+        if complete and None in found:
+            absent = (name for name, own in zip(design.names, found, strict=True) if not own)
             raise InputError(f"no value for {listing(absent)}")
-        return [values.get(name, default) for name in names]
+        return found
 
 
-def per_coefficient(
-    key: str, given: float | Mapping[str, float], names: list[str], default: float | None = None
-) -> Floats:
-    values = dict(zip(names, _by_name(key, given, names, default), strict=True))
+def per_coefficient(key: str, given: Any, design: Design, default: float | None = None) -> Floats:
+    """From one number for all, or a mapping."""
+    values = dict(given) if isinstance(given, Mapping) else dict.fromkeys(design.names, given)
+    names = keys_by_column(key, values, design, complete=default is None)
     with located(key):
-        return np.array([fixed_number(values, name, 0.0) for name in names])
+        return np.array([fixed_number(values, name, 0.0) if name else default for name in names])
 
 
 def _spans_level(design: Floats) -> bool:

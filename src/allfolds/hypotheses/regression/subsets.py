@@ -10,8 +10,8 @@ from allfolds.errors import InputError, located
 from allfolds.hypotheses.base import Hypothesis
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.regression.base import Regression
+from allfolds.hypotheses.regression.design import build_design
 from allfolds.hypotheses.regression.formula import written_terms
-from allfolds.hypotheses.regression.predictor import build_design
 
 MAX_TERMS = 12
 _BY_COEFFICIENT = "prior_mean", "prior_sd", "relative_prior_sd"

@@ -1,0 +1,131 @@
+"""Binary outcomes, and counts of successes."""
+
+import math
+from typing import Self
+
+import numpy as np
+from pydantic import model_validator
+from scipy.special import betaln, expit, log_ndtr, ndtr, xlogy
+
+from allfolds.arrays import Floats
+from allfolds.errors import InputError
+from allfolds.hypotheses.base import BinaryOutcome, Outcomes
+from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.gaussian import LOG_ROOT_TWO_PI
+from allfolds.hypotheses.regression.generalised import (
+    CountRegression,
+    limited_counts,
+)
+from allfolds.hypotheses.regression.likelihood import in_lanes
+from allfolds.numerics.compiled import compiled, unfused
+from allfolds.numerics.simd import LANES, load, store
+from allfolds.numerics.special import (
+    log_logistic,
+    log_normal,
+)
+from allfolds.schema import Text, by_name_only
+
+
+class BinomialRegression(BinaryOutcome, CountRegression):
+    """y successes in n trials, each with probability F(η). n is `trials`, or else 1."""
+
+    log_concave = True
+
+    trials: Text | None = by_name_only()
+
+    @model_validator(mode="after")
+    def _counts_or_labels(self) -> Self:
+        if self.trials and self.success is not None:
+            raise InputError("with trials the outcome counts successes, so it has no success label")
+        return self
+
+    def _expressions(self) -> list[str | None]:
+        return [*super()._expressions(), self.trials]
+
+    def covariates(self, data: Data) -> dict[str, Floats]:
+        return {"trials": limited_counts(data, self.trials) if self.trials else np.ones(data.size)}
+
+    def outcomes(self, data: Data) -> Floats:
+        if self.trials is None:
+            return data.binary(self.success)
+        successes = super().outcomes(data)
+        possible = successes <= self.covariates(data)["trials"]
+        data.require(possible, f"at most the number of trials, in {self.trials!r}")
+        return successes
+
+    def constant(self, y: Floats, trials: Floats) -> Floats:
+        """The likelihood at its maximum, with the binomial coefficient. The rest is a deviance."""
+        failures = trials - y
+        peak = xlogy(y, y) + xlogy(failures, failures) - xlogy(trials, trials)
+        ways = -betaln(y + 1, failures + 1) - np.log1p(trials)
+        return np.where(y * failures > 0, ways + peak, 0.0)
+
+    def _successes(self, rng: np.random.Generator, chance: Floats, trials: Floats) -> Outcomes:
+        if self.trials is None:
+            return np.asarray(rng.random(len(chance)) < chance, np.int64)
+        return np.asarray(rng.binomial(trials.astype(np.int64), chance))
+
+
+@unfused
+def _peak(y: float, z: float) -> float:
+    """y log p + z log (1 − p) at its maximum."""
+    return y * math.log(y) + z * math.log(z) - (y + z) * math.log(y + z) if y * z else 0.0
+
+
+class LogisticRegression(BinomialRegression):
+    """P(success) = 1 / (1 + e^(−η)). With `trials`, the outcome counts successes."""
+
+    family = "logistic_regression"
+
+    def log_density(self, eta: Floats, y: Floats, trials: Floats) -> Floats:
+        return in_lanes(_logistic, eta, [y, trials], [])
+
+    def derivatives(self, eta: Floats, y: Floats, trials: Floats) -> tuple[Floats, Floats]:
+        p, q = expit(eta), expit(-eta)
+        return y * q - (trials - y) * p, -trials * p * q
+
+    def sample(self, rng: np.random.Generator, eta: Floats, trials: Floats) -> Outcomes:
+        return self._successes(rng, expit(eta), trials)
+
+
+@compiled
+def _logistic(eta: Floats, successes: Floats, trials: Floats) -> Floats:
+    for s, j in np.ndindex(eta.shape[0], eta.shape[1]):
+        row, y = eta[s, j], successes[s, j, 0]
+        z = trials[s, j, 0] - y
+        top = _peak(y, z)
+        for i in range(0, len(row), LANES):
+            log_p, log_q = log_logistic(load(row, i))
+            store(row, i, y * log_p + z * log_q - top)
+    return eta
+
+
+class ProbitRegression(BinomialRegression):
+    """P(success) = Φ(η). With `trials`, the outcome counts successes."""
+
+    family = "probit_regression"
+
+    def log_density(self, eta: Floats, y: Floats, trials: Floats) -> Floats:
+        return in_lanes(_probit, eta, [y, trials], [])
+
+    def derivatives(self, eta: Floats, y: Floats, trials: Floats) -> tuple[Floats, Floats]:
+        """In terms of the inverse Mills ratios φ(η) / Φ(±η)."""
+        failures = trials - y
+        up, down = (np.exp(-(eta**2) / 2 - LOG_ROOT_TWO_PI - log_ndtr(x)) for x in (eta, -eta))
+        bend = y * up * (up + eta) + failures * down * (down - eta)
+        return y * up - failures * down, -bend
+
+    def sample(self, rng: np.random.Generator, eta: Floats, trials: Floats) -> Outcomes:
+        return self._successes(rng, ndtr(eta), trials)
+
+
+@compiled
+def _probit(eta: Floats, successes: Floats, trials: Floats) -> Floats:
+    for s, j in np.ndindex(eta.shape[0], eta.shape[1]):
+        row, y = eta[s, j], successes[s, j, 0]
+        z = trials[s, j, 0] - y
+        top = _peak(y, z)
+        for i in range(0, len(row), LANES):
+            log_p, log_q = log_normal(load(row, i))
+            store(row, i, y * log_p + z * log_q - top)
+    return eta

@@ -1,0 +1,88 @@
+"""Counts with no upper limit."""
+
+import numpy as np
+from scipy.special import expit
+
+from allfolds.arrays import Floats
+from allfolds.hypotheses.base import Outcomes
+from allfolds.hypotheses.regression.generalised import CountRegression
+from allfolds.hypotheses.regression.likelihood import PositiveParameter, in_lanes
+from allfolds.numerics.compiled import compiled
+from allfolds.numerics.saddle_point import log_poisson
+from allfolds.numerics.simd import LANES, load, log, store
+from allfolds.numerics.special import exp, log_logistic, log_negative_binomial_ways
+
+#: Beyond this shape, a negative binomial is a Poisson to within rounding.
+MAX_SHAPE = 1e18
+
+
+class PoissonRegression(CountRegression):
+    """y ~ Poisson(e^η)."""
+
+    family = "poisson_regression"
+    log_concave = True
+
+    def constant(self, y: Floats) -> Floats:
+        """The likelihood at its maximum. What is left is minus a deviance, which stays small."""
+        return log_poisson(y, y)
+
+    def log_density(self, eta: Floats, y: Floats) -> Floats:
+        return in_lanes(_poisson, eta, [y], [])
+
+    def derivatives(self, eta: Floats, y: Floats) -> tuple[Floats, Floats]:
+        mean = np.exp(eta)
+        return y - mean, -mean
+
+    def sample(self, rng: np.random.Generator, eta: Floats) -> Outcomes:
+        return rng.poisson(np.exp(eta))
+
+
+@compiled
+def _poisson(eta: Floats, counts: Floats) -> Floats:
+    for s, j in np.ndindex(eta.shape[0], eta.shape[1]):
+        row, y = eta[s, j], counts[s, j, 0]
+        level = max(y, 1.0)
+        log_level = log(level)
+        for i in range(0, len(row), LANES):
+            excess = load(row, i) - log_level
+            store(row, i, y * (excess + 1.0) - level * exp(excess))
+    return eta
+
+
+class NegativeBinomialRegression(CountRegression):
+    """Counts with mean μ = e^η and variance μ + μ² / shape."""
+
+    family = "negative_binomial_regression"
+    log_concave = True
+
+    shape: PositiveParameter
+
+    def log_density(self, eta: Floats, y: Floats, shape: Floats) -> Floats:
+        shape = np.minimum(shape, MAX_SHAPE)
+        return in_lanes(_negative_binomial, eta, [y], [shape, np.log(shape)])
+
+    def derivatives(self, eta: Floats, y: Floats, shape: Floats) -> tuple[Floats, Floats]:
+        p, q = expit(eta - np.log(shape)), expit(np.log(shape) - eta)
+        return y * q - shape * p, -(y + shape) * p * q
+
+    def sample(self, rng: np.random.Generator, eta: Floats, shape: Floats) -> Outcomes:
+        # A stream of their own, so that more rows leave the earlier rows' counts alone.
+        frailties = rng.spawn(1)[0].gamma(shape, 1 / shape, len(eta))
+        return rng.poisson(np.exp(eta) * frailties)
+
+
+@compiled
+def _negative_binomial(eta: Floats, counts: Floats, shape: Floats, log_shape: Floats) -> Floats:
+    """p^y (1 − p)^r Γ(y + r) / (Γ(r) y!), where the logit of p is η − log r."""
+    for s, j in np.ndindex(eta.shape[0], eta.shape[1]):
+        row, y = eta[s, j], counts[s, j, 0]
+        # A parameter has one row, unless it has a predictor.
+        own = min(j, shape.shape[1] - 1)
+        r, log_r = shape[s, own], log_shape[s, own]
+        for i in range(0, len(row), LANES):
+            log_p, log_q = log_logistic(load(row, i) - load(log_r, i))
+            store(row, i, y * log_p + load(r, i) * log_q)
+        # A count of 0 has only one way.
+        for i in range(0, len(row) if y else 0, LANES):
+            store(row, i, load(row, i) + log_negative_binomial_ways(y, load(r, i)))
+    return eta

@@ -1,0 +1,53 @@
+"""Heavy-tailed noise."""
+
+import numpy as np
+from scipy.special import betaln
+
+from allfolds.arrays import Floats
+from allfolds.hypotheses.regression.generalised import ContinuousRegression
+from allfolds.hypotheses.regression.likelihood import NoiseParameter, PositiveParameter, in_lanes
+from allfolds.numerics.compiled import compiled
+from allfolds.numerics.simd import LANES, load, log1p, splat, store
+from allfolds.numerics.special import at_most
+
+
+class StudentRegression(ContinuousRegression):
+    """(y − η) / scale has Student's t distribution with `df` degrees of freedom."""
+
+    family = "student_regression"
+
+    df: PositiveParameter
+    scale: NoiseParameter
+
+    @staticmethod
+    def log_density(eta: Floats, y: Floats, df: Floats, scale: Floats) -> Floats:
+        spread = df * scale**2
+        level = betaln(df / 2, 0.5) + np.log(spread) / 2
+        return in_lanes(_student, eta, [y], [df, 1 / spread, level])
+
+    def derivatives(
+        self, eta: Floats, y: Floats, df: Floats, scale: Floats
+    ) -> tuple[Floats, Floats]:
+        residual = y - eta
+        spread = df * scale**2
+        weight = (df + 1) / (spread + residual**2)
+        return weight * residual, weight * (residual**2 - spread) / (spread + residual**2)
+
+    @staticmethod
+    def sample(rng: np.random.Generator, eta: Floats, df: Floats, scale: Floats) -> Floats:
+        return eta + scale * rng.standard_t(df, len(eta))
+
+
+@compiled
+def _student(eta: Floats, outcomes: Floats, df: Floats, weight: Floats, level: Floats) -> Floats:
+    for s, j in np.ndindex(eta.shape[0], eta.shape[1]):
+        row, y = eta[s, j], outcomes[s, j, 0]
+        # A parameter has one row, unless it has a predictor.
+        nu = df[s, min(j, df.shape[1] - 1)]
+        own = min(j, weight.shape[1] - 1)
+        w, c = weight[s, own], level[s, own]
+        for i in range(0, len(row), LANES):
+            residual = y - load(row, i)
+            square = at_most(residual * residual * load(w, i), splat(1e300))
+            store(row, i, -0.5 * (load(nu, i) + 1.0) * log1p(square) - load(c, i))
+    return eta

@@ -1,0 +1,179 @@
+"""From a formula to a design matrix."""
+
+import math
+import re
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from formulaic.errors import DataMismatchWarning
+from formulaic.utils.stateful_transforms import stateful_eval
+
+from allfolds.arrays import Floats
+from allfolds.errors import InputError, listing
+from allfolds.hypotheses.data import LARGEST, Data
+from allfolds.hypotheses.gaussian import require_design_size
+from allfolds.hypotheses.regression.formula import FUNCTIONS, SafeFormula, safe_formula
+from allfolds.hypotheses.regression.rowwise import is_rowwise, rowwise_design
+from allfolds.numerics.gram_schmidt import DEPENDENT, orthonormalise
+
+#: Text such as <0.1, 5 mg or R$3 is a number gone wrong, unless the formula says that it is not.
+#: It is a digit with nothing before it but signs, or a currency.
+NUMBER_LIKE = re.compile(r"[\W_]*([A-Za-z]{1,3}[$¢-¥₠-⃀]\W*|(USD|EUR|GBP|CHF|Rs|kr)\W+)?\d")
+
+
+@dataclass(frozen=True)
+class Design:
+    matrix: Floats
+    #: Of each column, such as site[T.b], and of the term that it belongs to, such as site.
+    names: list[str]
+    terms: list[str]
+    notes: tuple[str, ...]
+    offset: Floats | float = 0.0
+
+    @property
+    def dependent(self) -> int:
+        """How many columns add nothing to those before them."""
+        columns = np.vstack([self.matrix.T, np.zeros(len(self.matrix))])[None].copy()
+        before, after = orthonormalise(columns, len(self.matrix), 0.0)
+        return int(np.sum(after <= DEPENDENT * before)) - 1
+
+    def level(self, coefficients: Floats) -> Floats:
+        """offset + X β. A column at a time, so that a row's rounding is the same in any table."""
+        total = np.full(len(self.matrix), self.offset)
+        for place in np.flatnonzero(coefficients):
+            total += self.matrix[:, place] * coefficients[place]
+        return total
+
+
+def build_design(text: str, data: Data) -> Design:
+    """The design of all rows, with centrings and levels fixed on the defining rows."""
+    formula = safe_formula(text, data)
+    if not len(formula.terms):
+        return Design(np.zeros((data.size, 0)), [], [], ())
+    if data.outcome in formula.columns.values():
+        raise InputError(f"the formula uses the outcome {data.outcome!r} as a predictor")
+    columns = {
+        safe: _predictor(data, name, stated=formula.only_as_categories(safe))
+        for safe, name in formula.columns.items()
+    }
+    try:
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
+            warnings.simplefilter("error", DataMismatchWarning)
+            if is_rowwise(formula, data):
+                require_design_size(data.size, len(formula.terms))
+                values, names = rowwise_design(formula, columns, data.size)
+                design = Design(values, names, names, ())
+            else:
+                design = _coded(text, formula, columns, data)
+    except InputError:
+        raise
+    except Exception as error:  # A formula is Python, and can fail in any of its ways.
+        cause = formula.restored(str(error).partition("\n")[0])
+        texts = [name for name in formula.columns.values() if data.is_digits_as_text(name)]
+        advice = f". To compute with {listing(texts)}, convert its text to numbers" * bool(texts)
+        raise InputError(f"cannot evaluate the formula {text!r}: {cause}{advice}") from None
+    names = [formula.restored(name) for name in design.names]
+    require_design_size(*design.matrix.shape)
+    for name, usable in zip(names, (np.abs(design.matrix) <= LARGEST).T, strict=True):
+        if not usable.all():
+            rows = listing(data.frame.index[~usable])
+            raise InputError(f"the term {name} is not a finite number in row {rows}")
+    return replace(design, names=names, terms=[formula.restored(term) for term in design.terms])
+
+
+def _coded(text: str, formula: SafeFormula, columns: dict[str, Any], data: Data) -> Design:
+    """formulaic's matrix, still under the safe names, with notes on its coding."""
+    frame = pd.DataFrame(columns, index=range(data.size))
+    for safe in re.findall(r"\b(?:scale|standardize)\((\w+)\)", " ".join(formula.written)):
+        if frame[safe][: data.defining].nunique() == 1:
+            raise InputError(f"column {formula.columns[safe]!r} is constant, so cannot be scaled")
+    require_design_size(data.size, _fewest_columns(formula, frame))
+    options: dict[str, Any] = {"na_action": "ignore", "output": "numpy", "context": FUNCTIONS}
+    matrix = formula.terms.get_model_matrix(frame.iloc[: data.defining], **options)
+    spec = matrix.model_spec
+    values = known = np.array(matrix, dtype=np.float64)
+    if data.defining is not None:
+        try:
+            values = np.array(spec.get_model_matrix(frame, context=FUNCTIONS), dtype=np.float64)
+        except DataMismatchWarning:
+            raise InputError(
+                f"in {text!r}, a fresh row has a category that the others lack. State all the "
+                "levels, as in C(b, levels=[0, 1])"
+            ) from None
+        rounding = 1e-12 * np.abs(np.nan_to_num(known, posinf=0, neginf=0)).max(axis=0)
+        if not np.allclose(values[: data.defining], known, 1e-9, rounding, equal_nan=True):
+            raise InputError(
+                f"the terms of {text!r} change when the fresh rows are added. Use center() or "
+                "scale(), which keep the statistics of the known rows"
+            )
+    terms = [
+        ":".join(factor.expr for factor in part.term.factors) if part.term.degree else "Intercept"
+        for part in spec.structure
+        for _ in part.columns
+    ]
+    return Design(values, list(spec.column_names), terms, _notes(text, formula, spec))
+
+
+def _predictor(data: Data, name: str, *, stated: bool) -> Any:
+    """A column as numbers or as labels. `stated` is whether it stands only inside C()."""
+    values = data.levels(name, stated=True) if stated else data.column(name)
+    if values.dtype.kind in "biufmMc" and not (stated and values.dtype.kind in "iu"):
+        # As floats, since integer powers overflow silently.
+        return data.numbers(name)
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return values.cat.remove_unused_categories().array
+    if stated:
+        return values.to_numpy() if values.dtype.kind in "iu" else _as_text(values)
+    if set(values.unique()) <= {True, False}:
+        return values.to_numpy(np.float64)
+    number_like = any(NUMBER_LIKE.match(str(label)) for label in values.unique())
+    if number_like and not data.is_digits_as_text(name):
+        try:
+            return data.numbers(name)
+        except InputError as error:
+            quoted = name if str(name).isidentifier() else f"`{name}`"
+            raise InputError(
+                f"{error}. Make it plain numbers, or if they are categories, write C({quoted})"
+            ) from None
+    return _as_text(data.levels(name))
+
+
+def _as_text(labels: "pd.Series[Any]") -> Any:
+    return labels.astype(str).to_numpy(object)
+
+
+def _fewest_columns(formula: SafeFormula, frame: pd.DataFrame) -> int:
+    """A lower bound on the design's width, found without building it.
+
+    A term adds at least the product of its factors' contrasts, and the design spans all its cells.
+    """
+    scope, widths = FUNCTIONS | dict(frame.items()), {}
+    for code in formula.written:
+        values = scope[code] if code in frame else stateful_eval(code, scope, {}, {}, None)
+        kind = getattr(getattr(values, "__formulaic_metadata__", None), "kind", None)
+        values = getattr(values, "__wrapped__", values)
+        if isinstance(values, dict) or np.ndim(values) == 2:
+            widths[code] = (len(values) if isinstance(values, dict) else values.shape[1],) * 2
+        elif (kind and kind.value == "categorical") or np.asarray(values).dtype.kind in "OU":
+            widths[code] = (levels := pd.Series(values).nunique()) - 1, levels
+    terms = [[widths.get(each.expr, (1, 1)) for each in term.factors] for term in formula.terms]
+    added, spanned = ([math.prod(w[i] for w in term) for term in terms] for i in (0, 1))
+    return max(sum(added), *spanned)
+
+
+def _notes(text: str, formula: SafeFormula, spec: Any) -> tuple[str, ...]:
+    notes = []
+    for factor, contrasts in spec.factor_contrasts.items():
+        coded = "".join(spec.column_names)
+        absent = [level for level in contrasts.levels if f"{factor}[T.{level}]" not in coded]
+        if len(absent) == 1:
+            notes.append(
+                f"The reference level of {formula.restored(str(factor))} is '{absent[0]}'. Another "
+                "would change the prior, and so the evidence."
+            )
+    if "poly(" in text and "raw=True" not in text.replace(" ", ""):
+        notes.append("poly() scales its columns by the number of rows, and the prior with them.")
+    return tuple(notes)

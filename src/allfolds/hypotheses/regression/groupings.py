@@ -1,0 +1,131 @@
+"""Random effects on a table: for each way of grouping its rows, the effects and their covariance.
+
+A level's effects are b = U z, with z standard normal and U upper triangular. U is made from their
+sds and from partial correlations ρ_ij, each of effects i < j given all the effects after j. Any
+such numbers between −1 and 1 make a valid covariance (Lewandowski, Kurowicka and Joe 2009).
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from allfolds.arrays import Floats, Ints
+from allfolds.errors import InputError
+from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.parameters import Parameter, Values
+from allfolds.hypotheses.regression.prior import Width
+from allfolds.hypotheses.supports import CORRELATION, WIDTH
+from allfolds.structures import Factor
+
+MAX_LEVELS = 20_000
+
+
+class Effect(NamedTuple):
+    """Each level of the columns `by` has its own coefficient on `column`."""
+
+    by: tuple[str, ...]
+    #: The name of that column, which is 1 for an intercept.
+    name: str
+    column: Floats
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """The effects that share their `by`: any slopes, and then any intercept."""
+
+    factor: Factor
+    sds: list[Width]
+    #: The paths of the partial correlations that are not 0, by (i, j).
+    partial: dict[tuple[int, int], str]
+
+    def root(self, values: Values) -> list[list[Any]]:
+        """The rows of U. An entry is a number, or an array if some of the values are."""
+        count = len(self.sds)
+        rows: list[list[Any]] = [[0.0] * count for _ in self.sds]
+        for i, row in enumerate(rows):
+            row[i] = self.sds[i].at(values)
+            for j in reversed(range(i + 1, count)):
+                if (i, j) in self.partial:
+                    rho = values[self.partial[i, j]]
+                    row[j] = rho * row[i]
+                    row[i] = row[i] * np.sqrt(1 - rho**2)
+        return rows
+
+    def conditional(self, values: Values) -> list[tuple[Any, list[Any]]]:
+        """Each effect's sd given the later ones, and the slopes of its regression on them."""
+        root = self.root(values)
+        found = []
+        for i, row in enumerate(root):
+            slopes: dict[int, Any] = {}
+            for j in range(i + 1, len(root)) if self.partial else ():
+                explained = sum(slope * root[other][j] for other, slope in slopes.items())
+                slopes[j] = (row[j] - explained) / root[j][j]
+            found.append((row[i], list(slopes.values())))
+        return found
+
+
+@dataclass
+class Groupings:
+    """Gathers effects one by one, with the parameters of their covariance."""
+
+    data: Data
+    parameters: dict[str, Parameter] = field(default_factory=dict)
+    _effects: dict[frozenset[str], dict[str, tuple[Floats, Width]]] = field(default_factory=dict)
+    _partial: dict[tuple[frozenset[str], str, str], str] = field(default_factory=dict)
+
+    def _key(self, by: tuple[str, ...]) -> frozenset[str]:
+        return frozenset(map(self.data.named, by))
+
+    def has_intercept(self, by: tuple[str, ...]) -> bool:
+        return "1" in self._effects.get(self._key(by), ())
+
+    def add(self, effect: Effect, width: Width, sd: Any) -> None:
+        own = self._effects.setdefault(self._key(effect.by), {})
+        if effect.name in own:
+            raise InputError(f"the same random effect by {' and '.join(effect.by)} is given twice")
+        own[effect.name] = effect.column, width
+        self.parameters[width.path] = Parameter(sd, WIDTH)
+
+    def tie_to_intercept(self, slope: Effect, path: str, correlation: Any) -> None:
+        if not self.has_intercept(slope.by):
+            raise InputError(
+                "a slope's correlation is with the random_intercept by "
+                f"{' and '.join(slope.by)}, and there is none"
+            )
+        self._tie(slope, "1", path, correlation)
+
+    def _tie(self, effect: Effect, later: str, path: str, partial_correlation: Any) -> None:
+        self._partial[self._key(effect.by), effect.name, later] = path
+        self.parameters[path] = Parameter(partial_correlation, CORRELATION)
+
+    def all(self) -> list[Grouping]:
+        groupings = []
+        for key, effects in self._effects.items():
+            names = sorted(effects, key=lambda name: name == "1")
+            columns = np.column_stack([effects[name][0] for name in names])
+            partial = {
+                (names.index(first), names.index(later)): path
+                for (own, first, later), path in self._partial.items()
+                if own == key
+            }
+            factor = Factor(_levels(sorted(key, key=str), self.data), columns)
+            groupings.append(Grouping(factor, [effects[name][1] for name in names], partial))
+        return groupings
+
+
+def _levels(by: list[str], data: Data) -> Ints:
+    """Levels are numbered as they first appear, so more rows leave earlier ones alone."""
+    levels = np.zeros(data.size, np.int64)
+    for name in by:
+        if name == data.outcome:
+            raise InputError(f"a random effect is by the outcome {name!r}")
+        codes, labels = pd.factorize(data.levels(name))
+        levels = pd.factorize(levels * len(labels) + codes)[0].astype(np.int64)
+    if levels.max() >= MAX_LEVELS:
+        raise InputError(
+            f"a random effect is limited to {MAX_LEVELS:,} levels, and "
+            f"{' and '.join(by)} has {levels.max() + 1:,}"
+        )
+    return levels
