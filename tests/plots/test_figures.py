@@ -85,6 +85,7 @@ def test_inclusion_has_a_bar_for_each_term(many):
     drawn = zip(ax.get_yticklabels(), ax.patches, strict=True)
     expected = result.inclusion.set_index("term")["inclusion_probability"].to_dict()
     assert {label.get_text(): bar.get_width() for label, bar in drawn} == expected
+    assert ax.collections[0].get_offsets()[:, 0].tolist() == [0.5, 0.5]
     with pytest.raises(af.InputError, match="subsets_of"):
         many.plot_inclusion()
 

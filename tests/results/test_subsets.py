@@ -12,6 +12,7 @@ from support.workflows import Workflow, study
 import allfolds as af
 from allfolds.api import screening
 from allfolds.api.running import Prepared
+from allfolds.cli.methods import methods
 from allfolds.engines import Options
 from allfolds.hypotheses import Data
 from allfolds.io.comparison_file import ComparisonFile
@@ -146,6 +147,57 @@ def test_in_a_file_named_priors_follow_their_terms_and_the_probability_is_shared
 
 
 @pytest.mark.parametrize(
+    ("formula", "terms", "expected"),
+    [
+        ("1", ["a", "b", "a:b"], ["none", "a", "b", "a + b", "a + b + a:b"]),
+        ("1", ["b:a", "a", "b"], ["none", "a", "b", "a + b", "b:a + a + b"]),
+        ("a", ["b", "a:b"], ["none", "b", "b + a:b"]),
+        ("a + b", ["c", "a:b"], ["none", "c", "a:b", "c + a:b"]),
+        ("1", ["a", "a:b:c"], ["none", "a", "a + a:b:c"]),
+        ("1", ["a + b", "a:b"], ["none", "a + b", "a + b + a:b"]),
+        ("1", ["I(a**2)", "I(a ** 2):b"], ["none", "I(a**2)", "I(a**2) + I(a ** 2):b"]),
+        ("1", ["a", "`a:b`"], ["none", "a", "`a:b`", "a + `a:b`"]),
+    ],
+)
+def test_an_interaction_comes_with_its_lower_order_terms(formula, terms, expected):
+    subsets = af.subsets_of(af.LinearRegression(formula, prior_sd=1, noise_sd=1), terms)
+    assert [member.name[3:] for member, _ in subsets.members("m")] == expected
+
+
+def test_a_factorial_design_is_screened_among_its_marginal_models():
+    terms = ["a", "b", "c", "a:b", "a:c", "b:c", "a:b:c", "d"]
+    result = af.compare({"m": af.subsets_of(BASE, terms)}, FRAME, "y")
+    # Three factors have 19 hierarchical models, and d doubles them.
+    assert len(result.curves) < len(result.names) == 38
+    prior = result.inclusion.set_index("term")["prior_inclusion_probability"]
+    assert_allclose(prior[["a", "a:b", "a:b:c", "d"]], [14 / 19, 6 / 19, 1 / 19, 1 / 2])
+
+
+@pytest.mark.parametrize("categories", [[], ["a"], ["a", "b"]])
+def test_five_marginal_models_share_the_probability(tmp_path, categories):
+    frame = FRAME.assign(**{name: np.where(FRAME[name] > 0, "u", "v") for name in categories})
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    (tmp_path / "c.yaml").write_text(
+        "data: t.csv\noutcome: y\nhypotheses:\n"
+        "- {name: zero, family: normal, mean: 0, sd: 1}\n"
+        "- {name: m, family: linear_regression, formula: '1', prior_sd: 1, noise_sd: 1,"
+        " prior_probability: 0.5, subsets_of: [a, b, 'a:b']}\n"
+    )
+    file = ComparisonFile.read(tmp_path / "c.yaml")
+    ((_, result),) = results = file.run()
+    assert_allclose(result.prior, [0.5, *[0.1] * 5])
+    members = file.variants[0][1]["m"].members()
+    assert_allclose([each.prior_probability for _, each in members], [0.1] * 5)
+    assert_allclose(result.inclusion["prior_inclusion_probability"], [0.6, 0.6, 0.2])
+    posterior = result.summary.set_index("hypothesis")["posterior"].drop("zero")
+    interaction = result.inclusion["inclusion_probability"].iloc[-1]
+    assert interaction == pytest.approx(posterior["m: a + b + a:b"] / posterior.sum())
+    whole = af.decompose(af.LinearRegression("a*b", prior_sd=1, noise_sd=1), frame, "y")
+    assert result.curves["m: a + b + a:b"].log_evidence == pytest.approx(whole.log_evidence)
+    assert "respects marginality, 5 in all" in methods(results, file.provenance())
+
+
+@pytest.mark.parametrize(
     ("base", "terms", "cause"),
     [
         (af.Normal(0, 1), ["a"], "for regressions"),
@@ -153,7 +205,9 @@ def test_in_a_file_named_priors_follow_their_terms_and_the_probability_is_shared
         (BASE, [f"x{i}" for i in range(13)], "from 1 to 12"),
         (BASE, ["a", "a"], "'a' adds nothing"),
         (BASE, ["a", "a*b"], "'a' adds nothing"),
-        (BASE, ["C(a > 0)", "b", "C(a > 0):b"], "'b' adds nothing"),
+        (BASE, ["a:b", "b:a"], "'a:b' adds nothing"),
+        (af.LinearRegression("C(a > 0):b", prior_sd=1, noise_sd=1), ["b"], "'b' adds nothing"),
+        (af.LinearRegression("0", prior_sd=1, noise_sd=1), ["1", "C(a > 0)"], "'1' adds nothing"),
         (BASE, ["a**2"], "write I"),
         (BASE, ["a", "bb"], "did you mean 'b'"),
         (af.LinearRegression("0", noise_sd=1), ["a"], "give prior_sd"),
@@ -167,7 +221,7 @@ def test_refusals(base, terms, cause):
 def test_a_study_reports_how_often_each_term_is_in(tmp_path):
     line = {"family": "linear_regression", "formula": "1", "prior_sd": 1, "noise_sd": 0.3}
     config = study(
-        hypotheses=[{"name": "m", **line, "subsets_of": ["a", "b"]}],
+        hypotheses=[{"name": "m", **line, "subsets_of": ["a", "b", "a:b"]}],
         truths=[{"name": "m: a", "fixed": {"coefficients": {"Intercept": 0, "a": 2}}}],
         covariates={name: {"distribution": "normal"} for name in "ab"},
         sizes=[12],
@@ -176,6 +230,8 @@ def test_a_study_reports_how_often_each_term_is_in(tmp_path):
     workflow = Workflow(tmp_path).configure(config)
     workflow.run(cores=1)
     mean = workflow.table("summary.csv").set_index("hypothesis")["posterior"]
-    inclusion = workflow.table("inclusion.csv").set_index("term")["inclusion_probability"]
+    table = workflow.table("inclusion.csv").set_index("term")
+    assert_allclose(table["prior_inclusion_probability"], [0.6, 0.6, 0.2])
+    inclusion = table["inclusion_probability"]
     assert inclusion["a"] > 0.99
-    assert inclusion["b"] == pytest.approx(mean["m: b"] + mean["m: a + b"])
+    assert inclusion["b"] == pytest.approx(mean[["m: b", "m: a + b", "m: a + b + a:b"]].sum())

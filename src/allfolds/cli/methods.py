@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from allfolds.hypotheses.regression.subsets import marginal_subsets
 from allfolds.io.entries import Entry
 from allfolds.io.store import Results
 
@@ -105,7 +106,10 @@ def _hypotheses(entries: list[Entry]) -> list[str]:
 def _named(entry: Entry) -> str:
     name, formula = f"“{entry['name']}”", entry.get("formula")
     if terms := entry.get("subsets_of"):
-        return f"the hypotheses {name} (formula {formula}, plus each subset of {_listed(terms)})"
+        subsets = f"each subset of {_listed(terms)}"
+        if (count := len(marginal_subsets(entry["formula"], terms))) < 2 ** len(terms):
+            subsets += f" that respects marginality, {count:,} in all"
+        return f"the hypotheses {name} (formula {formula}, plus {subsets})"
     return name if formula is None else f"{name} (formula {formula})"
 
 

@@ -57,7 +57,8 @@ def _part(result: Comparison) -> dict[str, Any]:
         "summary": readable.readable_summary(result),
         "with_curves": len(result.curves),
         "inclusion": inclusion[["subsets", "term"]].assign(
-            probability=inclusion["inclusion_probability"].map("{:.3f}".format)
+            probability=inclusion["inclusion_probability"].map("{:.3f}".format),
+            prior=inclusion["prior_inclusion_probability"].map("{:.3f}".format),
         ),
         "pair": pair,
         "criteria": pair and _criteria(pair),

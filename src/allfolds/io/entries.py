@@ -46,7 +46,7 @@ class Candidate:
         """Itself, or the hypotheses that its `subsets_of` stands for."""
         if not self.subsets:
             return [(None, self)]
-        share = self.prior_probability and self.prior_probability / 2 ** len(self.subsets.terms)
+        share = self.prior_probability and self.prior_probability / len(self.subsets.choices)
         own = self.subsets.members(self.name)
         return [(m, Candidate(m.name, each, _spec(each), share)) for m, each in own]
 

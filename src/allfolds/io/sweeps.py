@@ -50,6 +50,7 @@ RESERVED = frozenset(
         "parameter",
         "posterior",
         "posterior_mcse",
+        "prior_inclusion_probability",
         "prior_probability",
         "rate",
         "reference",

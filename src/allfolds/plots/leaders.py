@@ -46,7 +46,10 @@ def plot_leaders(result: Comparison, names: Sequence[str], ax: Axes | None = Non
 
 @styled()
 def plot_inclusion(result: Comparison, ax: Axes | None = None) -> Axes:
-    """For each term of `subsets_of`, the posterior probability of the subsets that hold it."""
+    """For each term of `subsets_of`, the posterior probability of the subsets that hold it.
+
+    A mark shows the prior probability, which is lower for an interaction than for its parts.
+    """
     table = result.inclusion
     if table.empty:
         raise InputError("inclusion probabilities need hypotheses made by subsets_of")
@@ -54,11 +57,15 @@ def plot_inclusion(result: Comparison, ax: Axes | None = None) -> Axes:
     if table["subsets"].nunique() > 1:
         terms = table["subsets"] + ": " + terms
     ax, rows = axes(ax, height=0.6 + 0.8 * ROW_INCHES * len(table)), range(len(table))
-    bars = ax.barh(rows, table["inclusion_probability"], height=0.7, color=GREY)
-    ax.bar_label(bars, fmt="%.2f", padding=3, fontsize=7.5)
+    ax.barh(rows, table["inclusion_probability"], height=0.7, color=GREY)
+    ax.scatter(table["prior_inclusion_probability"], rows, marker="|", color="black", zorder=3)
     ax.set_yticks(rows, shortened(terms, 44))
+    # In a column at the right, where no number can cover a mark.
+    for row, probability in enumerate(table["inclusion_probability"]):
+        ax.text(1.01, row, f"{probability:.2f}", va="center", fontsize=7.5)
     ax.tick_params(axis="y", length=0)
-    ax.set(xlim=(0, 1), ylim=(len(table) - 0.5, -0.5), xlabel="posterior probability of inclusion")
+    ax.set(xlim=(0, 1), ylim=(len(table) - 0.5, -0.5))
+    ax.set_xlabel("probability of inclusion: posterior (bar) and prior (mark)")
     return ax
 
 

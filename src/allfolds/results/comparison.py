@@ -17,7 +17,7 @@ from allfolds.hypotheses.regression.subsets import Member
 from allfolds.results import ranking, readable, sentences
 from allfolds.results.curve import Curve
 from allfolds.results.difference import Difference
-from allfolds.results.posterior import inclusion
+from allfolds.results.posterior import inclusion, prior_inclusion
 from allfolds.results.units import Unit, per_nat
 
 if TYPE_CHECKING:
@@ -121,10 +121,12 @@ class Comparison:
 
     @cached_property
     def inclusion(self) -> pd.DataFrame:
-        """For each term of a `subsets_of`, the posterior probability that the model has it."""
+        """For each term of a `subsets_of`, the posterior and prior probability of having it."""
         nats = {n: e.log_evidence.value / per_nat(self.unit) for n, e in self._all_ends.items()}
-        rows = [(*key, float(p)) for key, p in inclusion(self.members, nats).items()]
-        return pd.DataFrame(rows, columns=["subsets", "term", "inclusion_probability"])
+        prior = prior_inclusion(self.members)
+        rows = [(*key, float(p), prior[key]) for key, p in inclusion(self.members, nats).items()]
+        columns = ["subsets", "term", "inclusion_probability", "prior_inclusion_probability"]
+        return pd.DataFrame(rows, columns=columns)
 
     @cached_property
     def leaders(self) -> NDArray[Any]:

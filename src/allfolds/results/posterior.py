@@ -3,7 +3,7 @@
 The last axis runs over hypotheses, so that many replicates can be treated at once.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from scipy.special import softmax
@@ -51,3 +51,9 @@ def inclusion(
         for term in max((member.terms for member in own), key=len):
             probabilities[name, term] = weights[[term in each.terms for each in own]].sum(axis=0)
     return probabilities
+
+
+def prior_inclusion(members: Sequence[Member]) -> dict[tuple[str, str], float]:
+    """The share of a set's hypotheses that have each term. Without interactions it is a half."""
+    no_evidence = {member.name: np.zeros(()) for member in members}
+    return {key: float(share) for key, share in inclusion(members, no_evidence).items()}

@@ -11,7 +11,7 @@ from allfolds.arrays import Floats
 from allfolds.errors import InputError
 from allfolds.hypotheses.regression.subsets import Member
 from allfolds.results.criteria import TIE
-from allfolds.results.posterior import inclusion, posterior, weight_of_evidence
+from allfolds.results.posterior import inclusion, posterior, prior_inclusion, weight_of_evidence
 from allfolds.studies.criteria import Combination, Criterion
 from allfolds.studies.replicates import Replicates
 
@@ -228,6 +228,7 @@ class Tally:
         selection |= {"rate": self._rate.mean.T.ravel(), "mcse": self._rate.rate_mcse.T.ravel()}
         loss = {name: each[: None if self._loss.count else 0] for name, each in criteria.items()}
         loss |= self._loss.columns("loss", "mcse") | self._loss_difference.columns("difference")
+        prior_shares = prior_inclusion(self._members)
         return Tables(
             summary=summary,
             scales=scales | self._scores.columns("score", "mcse", order="C"),
@@ -242,5 +243,6 @@ class Tally:
                 "term": [term for _, term in self._inclusion],
                 "inclusion_probability": [float(each.mean) for each in self._inclusion.values()],
                 "mcse": [float(each.mcse) for each in self._inclusion.values()],
+                "prior_inclusion_probability": [prior_shares[key] for key in self._inclusion],
             },
         )

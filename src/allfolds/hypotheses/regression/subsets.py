@@ -1,16 +1,19 @@
-"""A regression for each subset of some terms."""
+"""A regression for each subset of some terms that respects marginality."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
+
+import pandas as pd
 
 from allfolds.errors import InputError, located
 from allfolds.hypotheses.base import Hypothesis
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.regression.base import Regression
-from allfolds.hypotheses.regression.formula import written_terms
+from allfolds.hypotheses.regression.formula import safe_formula, written_terms
 from allfolds.hypotheses.regression.predictor import build_design
 
 MAX_TERMS = 12
@@ -35,25 +38,36 @@ class Subsets:
     terms: tuple[str, ...]
     names_its_columns = True
 
+    @cached_property
+    def choices(self) -> list[tuple[str, ...]]:
+        """The terms of each hypothesis, from none to all."""
+        return marginal_subsets(self.base.formula, self.terms)
+
     def columns(self, data: Data) -> list[str]:
         return self._with(self.terms).columns(data)
 
     def require_distinct(self, data: Data) -> None:
-        """An interaction of categories takes over the columns of a main effect that is left out.
+        """Refuse a term whose columns the others supply, as an interaction of categories can.
 
-        Several subsets would then be one model, which would get too much prior probability.
+        Several subsets would then be one model, which would get too much prior probability. A term
+        that adds nothing to one subset adds nothing to a larger one, so only the largest is tried.
         """
-        width = len(build_design(self._with(self.terms).formula, data).names)
+        allowed = set(self.choices)
         for term in self.terms:
-            others = tuple(each for each in self.terms if each != term)
-            if len(build_design(self._with(others).formula, data).names) == width:
-                raise _redundant(term)
+            for terms in reversed(self.choices):
+                others = tuple(each for each in terms if each != term)
+                if term in terms and others in allowed:
+                    if self._width(others, data) == self._width(terms, data):
+                        raise _redundant(term)
+                    break
 
     def members(self, name: str) -> Iterator[tuple[Member, Regression]]:
         """From the fewest terms to the most."""
-        for size in range(len(self.terms) + 1):
-            for terms in combinations(self.terms, size):
-                yield Member(name, terms), self._with(terms)
+        for terms in self.choices:
+            yield Member(name, terms), self._with(terms)
+
+    def _width(self, terms: tuple[str, ...], data: Data) -> int:
+        return len(build_design(self._with(terms).formula, data).names)
 
     def _with(self, terms: tuple[str, ...]) -> Regression:
         """Priors that name the coefficients of the other terms are left out with them."""
@@ -65,6 +79,34 @@ class Subsets:
             if isinstance(named := getattr(self.base, key, None), Mapping):
                 changed[key] = {name: v for name, v in named.items() if _bare(name) not in absent}
         return self.base.model_copy(update=changed)
+
+
+def marginal_subsets(formula: str, terms: Sequence[str]) -> list[tuple[str, ...]]:
+    """The subsets in which each interaction has all its lower-order terms that are in `terms`.
+
+    Those that `formula` has are always present. The subsets run from the fewest terms to the most.
+    """
+    present = _products(formula)
+    # One entry may hold several products, as a*b does.
+    added = {term: _products(f"0 + {term}") - present for term in terms}
+    optional = {product for own in added.values() for product in own}
+    needed = {
+        term: {lower for lower in optional if any(lower < product for product in own)}
+        for term, own in added.items()
+    }
+
+    def is_marginal(subset: tuple[str, ...]) -> bool:
+        held = {product for term in subset for product in added[term]}
+        return all(needed[term] <= held for term in subset)
+
+    subsets = (each for size in range(len(terms) + 1) for each in combinations(terms, size))
+    return list(filter(is_marginal, subsets))
+
+
+def _products(formula: str) -> set[frozenset[str]]:
+    """Each term as the set of its factors. Splitting its text would cut a name that has a colon."""
+    parsed = safe_formula(formula, Data(pd.DataFrame()))
+    return {frozenset(parsed.restored(each.expr) for each in term.factors) for term in parsed.terms}
 
 
 def _redundant(term: str) -> InputError:
@@ -86,7 +128,9 @@ def _bare(name: str) -> str:
 def subsets_of(hypothesis: Hypothesis, terms: Sequence[str]) -> Subsets:
     """For `compare`: one hypothesis for each subset of the terms, added to the formula.
 
-    Each is named after its terms. All get their evidence and LOO, and the leading ones a curve.
+    An interaction comes only with its lower-order terms that are in the list, so `a`, `b` and `a:b`
+    give five hypotheses. Each is named after its terms. All get their evidence and LOO, and the
+    leading ones a curve.
     """
     with located("subsets_of"):
         if not isinstance(hypothesis, Regression):
