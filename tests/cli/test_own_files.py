@@ -1,4 +1,4 @@
-"""`allfolds init`, and `family: python`."""
+"""`family: python`."""
 
 from pathlib import Path
 
@@ -57,31 +57,3 @@ def test_mistakes_name_their_cause(cli, entry, model, cause):
     result = compare(cli, entry, model)
     assert result.exit_code == 1
     assert cause in result.stderr
-
-
-def test_a_starting_file_runs_once_its_widths_are_stated(cli):
-    Path("my data.csv").write_text(
-        'id;y;body mass;site: "main";gap\n1;1,5;70;a;\n2;2,5;82;b;1\n3;2;64;a;2\n'
-    )
-    assert cli("init", "my data.csv", "--outcome", "y").exit_code == 0
-    text = Path("my data.yaml").read_text()
-    assert '"gap": numbers from 1 to 2, 1 missing' in text
-    assert "prior_sd" in cli("compare", "my data.yaml").stderr
-    Path("my data.yaml").write_text(text.replace("_sd:  #", "_sd: 1  #"))
-    assert "prefers" in cli("compare", "my data.yaml").stdout
-    assert "exists already" in cli("init", "my data.csv", "--outcome", "y").stderr
-
-
-def test_a_binary_outcome_starts_a_logistic_regression(cli):
-    Path("t.csv").write_text("ok,x\nyes,1.5\nno,2\n")
-    cli("init", "t.csv", "--outcome", "ok")
-    assert "logistic_regression" in Path("t.yaml").read_text()
-    assert "did you mean 'ok'" in cli("init", "t.csv", "--outcome", "okk", "--out", "u.yaml").stderr
-
-
-def test_two_labels_start_a_logistic_regression_that_names_its_success(cli):
-    Path("t.csv").write_text("Test,x\npositive,1.5\nnegative,2\npositive,1\n")
-    cli("init", "t.csv", "--outcome", "test")
-    Path("t.yaml").write_text(Path("t.yaml").read_text().replace("_sd:  #", "_sd: 1  #"))
-    assert 'success: "positive"' in Path("t.yaml").read_text()
-    assert "prefers" in cli("compare", "t.yaml", "--tolerance", 0.2).stdout

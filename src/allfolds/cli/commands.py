@@ -147,7 +147,7 @@ def init(
         str, typer.Option(help="The read: keys, if the table needs any: '{sheet: Data}'.")
     ] = "{}",
 ) -> None:
-    """Write a comparison file to start from. It leaves the prior widths for you to state."""
+    """Write a comparison file to start from. It proposes a family, and you state the priors."""
     out = out or Path(f"{table.stem}.yaml")
     with refusals():
         with located("--read"):
@@ -159,7 +159,7 @@ def init(
             scratch.write_text(text, encoding="utf-8")
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     command = join(["allfolds", "compare", str(out)])
-    message = f"Wrote {out}. State the prior widths in it, then run: {command}"
+    message = f"Wrote {out}. Check its family and fill in its blanks, then run: {command}"
     Console().print(literal(message), soft_wrap=True)
 
 

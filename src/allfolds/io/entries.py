@@ -76,6 +76,12 @@ def read_entry(entry: Mapping[str, Any], folder: Path, section: str = "hypothese
             hypothesis = load_hypothesis(python := PythonEntry.parse(parameters), folder)
             spec = {"family": "python", **python.model_dump(mode="json", exclude_defaults=True)}
             return Candidate(heading.name, hypothesis, spec, heading.prior_probability)
+        # A blank reads as an absent key, which here would take every lower bound as exact.
+        if "censored" in parameters and parameters["censored"] is None:
+            raise InputError(
+                "censored: needs a value, which is true where the outcome is only a lower bound, "
+                "such as status == 0. If nothing is censored, remove the key"
+            )
         if heading.family not in FAMILIES:
             raise unknown("family", heading.family, [*FAMILIES, "python"])
         family = FAMILIES[heading.family]
