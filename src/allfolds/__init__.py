@@ -29,8 +29,12 @@ from allfolds.hypotheses.families.parametric_model import ParametricModel
 from allfolds.hypotheses.families.poisson import GammaPoisson, Poisson
 from allfolds.hypotheses.families.student import StudentT
 from allfolds.hypotheses.families.subset_evidence import SubsetEvidence
+from allfolds.hypotheses.likelihoods.beta import BetaRegression
 from allfolds.hypotheses.likelihoods.binomial import LogisticRegression, ProbitRegression
+from allfolds.hypotheses.likelihoods.categorical import CategoricalRegression
 from allfolds.hypotheses.likelihoods.counts import NegativeBinomialRegression, PoissonRegression
+from allfolds.hypotheses.likelihoods.gamma import GammaRegression
+from allfolds.hypotheses.likelihoods.ordinal import OrdinalRegression
 from allfolds.hypotheses.likelihoods.student import StudentRegression
 from allfolds.hypotheses.regression.linear import LinearRegression
 from allfolds.hypotheses.regression.subsets import subsets_of
@@ -45,10 +49,13 @@ __all__ = [
     "Bernoulli",
     "BetaBernoulli",
     "BetaGeometric",
+    "BetaRegression",
+    "CategoricalRegression",
     "Comparison",
     "Curve",
     "DirichletCategorical",
     "GammaPoisson",
+    "GammaRegression",
     "GaussianProcess",
     "Hypothesis",
     "InputError",
@@ -59,6 +66,7 @@ __all__ = [
     "NegativeBinomialRegression",
     "Normal",
     "NormalMean",
+    "OrdinalRegression",
     "ParametricModel",
     "Poisson",
     "PoissonRegression",

@@ -3,6 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
 
 
 def category(value: object) -> str:
@@ -13,6 +16,12 @@ def category(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return unicodedata.normalize("NFC", str(value))
+
+
+def labels_as_outcomes(labels: list[str]) -> np.ndarray[Any, Any]:
+    """Whole numbers stay numbers, so that other discrete families can score them."""
+    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in labels)
+    return np.array(labels).astype(np.int64 if whole else str)
 
 
 def folded(name: object) -> str:

@@ -122,13 +122,24 @@ class Hypothesis(Settings):
         """The columns that this hypothesis reads, beside the outcome."""
         return []
 
+    def censored_sides(self, data: Data) -> Floats | None:
+        """By row: 1 for a lower bound, −1 for an upper one, else 0. None if it is not known."""
+        return np.zeros(data.size) if self.names_its_columns else None
+
+    def frequencies(self, data: Data) -> Ints | None:
+        """How many data each row stands for, if it says so."""
+        return None
+
     def bind(self, data: Data) -> Binding:
         """Check the data, and give the log evidence of their subsets, eq. (3)."""
         if self.transform is None:
             return self._bind(data)
         logs = _log_outcomes(data)
         binding = self._bind(data.with_outcome(logs))
-        return replace(binding, constant=binding.constant - data.per_datum(logs))
+        # A censored row scores a probability, which is the same on any scale.
+        sides = self.censored_sides(data)
+        jacobian = logs if sides is None else logs * (sides == 0)
+        return replace(binding, constant=binding.constant - data.per_datum(jacobian))
 
     def bind_stack(self, stack: Stack) -> Stacked | None:
         """Bind many data sets at once, if the model is conjugate and their designs are alike."""
@@ -165,6 +176,10 @@ class Hypothesis(Settings):
         if not isinstance(rows, Data):
             rows = Data(rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(index=range(rows)))
         outcomes = self._simulate(np.random.default_rng(seed), rows, {} if fixed is None else fixed)
+        return self._recorded(outcomes, rows)
+
+    def _recorded(self, outcomes: Outcomes, data: Data) -> Outcomes:
+        """From what the family describes to what a table would hold."""
         return np.exp(outcomes) if self.transform else outcomes
 
     def _simulate(self, rng: np.random.Generator, data: Data, fixed: Fixed) -> Outcomes:
@@ -180,7 +195,7 @@ class Hypothesis(Settings):
         if outcomes is None:
             data_sets = in_turn(fixed, zip(stack, rngs, strict=True))
             return np.stack([self.simulate(data, rng, fixed) for data, rng in data_sets])
-        return np.exp(outcomes) if self.transform else outcomes
+        return self._recorded(outcomes, stack.shared)
 
     def _require_drawable(self) -> None:
         """Refuse keys with which it cannot be simulated."""

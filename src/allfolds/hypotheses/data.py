@@ -87,6 +87,10 @@ class Data:
     caveats: Mapping[Hashable, Caveats] = field(default_factory=dict)
     #: A replicate of a study may lack a label by chance, where a user's table has it misspelt.
     simulated: bool = False
+    #: The table as the user gave it, if the outcome has been transformed since.
+    source: "Data | None" = field(default=None, repr=False, compare=False)
+    #: How many rows each row of the user's table has become, if its weights were frequencies.
+    repeats: Ints | None = field(default=None, repr=False, compare=False)
     #: Columns that have passed their checks, which rival hypotheses need not repeat.
     _checked: dict[tuple[str, Hashable], Any] = field(
         default_factory=dict, init=False, repr=False, compare=False
@@ -143,7 +147,24 @@ class Data:
         frame = self.frame.copy(deep=False)
         frame[self.outcome] = values
         array = None if self.array is None else values
-        return replace(self, frame=frame, array=array)
+        return replace(self, frame=frame, array=array, source=self.untransformed)
+
+    @property
+    def untransformed(self) -> "Data":
+        return self.source or self
+
+    def repeated(self, counts: Ints) -> Self:
+        """With so many copies of each row. The later copies are labelled as in "3 (copy 2)"."""
+        rows = np.repeat(np.arange(self.size), counts)
+        copies = np.arange(len(rows)) - np.searchsorted(rows, rows) + 1
+        labels = [
+            f"{label} (copy {copy})" if copy > 1 else str(label)
+            for label, copy in zip(self.frame.index[rows], copies, strict=True)
+        ]
+        array = None if self.array is None else self.array[rows]
+        return replace(
+            self, frame=self.frame.take(rows).set_axis(labels), array=array, repeats=counts
+        )
 
     @property
     def size(self) -> int:
@@ -278,12 +299,15 @@ class Data:
         """The outcome as 1 and 0. `success` names the label that counts as 1."""
         if success is not None:
             return self._is_label(success)
+        has_two_labels = self.column().nunique() == 2
+        return self.flags("; for two other labels, give the key success" * has_two_labels)
+
+    def flags(self, advice: str) -> Floats:
+        """The outcome as 1 and 0, from numbers or from words such as yes and no."""
         codes, labels = pd.factorize(self.column())
         words = [folded(label) for label in labels]
         values = np.array([_BINARY.get(word, np.nan) for word in words], np.float64)[codes]
-        advice = "; for two other labels, give the key success" * (len(labels) == 2)
-        expected = f"a binary outcome (0 or 1, true or false, yes or no{advice})"
-        self.require(~np.isnan(values), expected)
+        self.require(~np.isnan(values), f"binary (0 or 1, true or false, yes or no{advice})")
         return values
 
     def _is_label(self, success: str) -> Floats:
@@ -298,6 +322,15 @@ class Data:
         if self.simulated and len(labels) == 1:
             return np.zeros(self.size)
         raise unknown("label for success", success, spelt)
+
+    def places_among(self, levels: list[str]) -> Ints:
+        """Each outcome's place in a list of labels, or −1 if it is not there."""
+        codes, labels = pd.factorize(self.levels(stated=True))
+        place = {level: index for index, level in enumerate(levels)}
+        # A file's "01" has become the number 1, and may be listed in either way.
+        names = zip(self._as_spelt(self.outcome, labels), labels, strict=True)
+        found = [place.get(category(spelt), place.get(category(read), -1)) for spelt, read in names]
+        return np.array(found, np.int64)[codes]
 
     def counts(self, name: str | None = None) -> Floats:
         values = self.numbers(name)

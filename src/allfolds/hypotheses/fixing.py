@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from allfolds.arrays import Floats
 from allfolds.errors import InputError, unknown
 from allfolds.hypotheses.parameters import Parameter, unknown_among
-from allfolds.hypotheses.recording import record
-from allfolds.hypotheses.unknowns import Unconstrained
+from allfolds.hypotheses.recording import record, record_vector
+from allfolds.hypotheses.unknowns import unconstrained
 
 Fixed = Mapping[str, Any]
 
@@ -28,11 +29,23 @@ def drawn_values(
     """Each is drawn even if it is fixed, so that fixing it changes no later random number."""
     values: dict[str, Any] = {}
     for path, parameter in unknowns.items():
-        prior = Unconstrained.of(parameter)
+        prior = unconstrained(parameter)
         drawn = prior.value(prior.sample(rng, 1)[0])
         support = parameter.support
-        values[path] = fixed_number(fixed, path, float(drawn), support.low, support.high)
+        if prior.shape:
+            values[path] = _fixed_in_order(fixed, path, drawn)
+        else:
+            values[path] = fixed_number(fixed, path, float(drawn), support.low, support.high)
     return values
+
+
+def _fixed_in_order(fixed: Fixed, name: str, drawn: Floats) -> Floats:
+    values = np.asarray(fixed.get(name, drawn))
+    are_numbers = values.dtype.kind in "iuf" and values.shape == drawn.shape
+    if not (are_numbers and np.isfinite(values).all() and (np.diff(values) >= 0).all()):
+        raise InputError(f"fixed.{name} must be a list of {len(drawn)} numbers in rising order")
+    record_vector(fixed, name, range(1, len(values) + 1), values)
+    return values.astype(np.float64)
 
 
 def fixed_number(

@@ -17,7 +17,7 @@ class Form(NamedTuple):
         return "random_intercept" in self.assumed or "random_slope" in self.assumed
 
     def shares_likelihood(self, other: "Form") -> bool:
-        keys = "likelihood", "transform"
+        keys = "likelihood", "transform", "link"
         return all(self.assumed.get(key) == other.assumed.get(key) for key in keys)
 
     def surplus_over(self, other: "Form") -> int:

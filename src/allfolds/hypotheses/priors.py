@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
-from scipy.special import betaln
+from scipy.special import betaln, xlog1py, xlogy
 
 from allfolds.arrays import Floats
 from allfolds.errors import InputError
@@ -166,6 +166,21 @@ class InverseGammaPrior(Prior):
         return self.scale / np.maximum(random_state.standard_gamma(self.shape, size), 1e-250)
 
 
+class BetaPrior(Prior):
+    distribution: Literal["beta"]
+    a: Positive
+    b: Positive
+
+    def support(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    def logpdf(self, x: Floats) -> Any:
+        return xlogy(self.a - 1, x) + xlog1py(self.b - 1, -x) - betaln(self.a, self.b)
+
+    def rvs(self, size: int, random_state: Generator) -> Any:
+        return random_state.beta(self.a, self.b, size)
+
+
 class InverseGammaVariance(Prior):
     """σ² ~ InvGamma(shape, scale), as a prior for σ."""
 
@@ -205,7 +220,8 @@ NamedPrior = Annotated[
     | HalfStudentPrior
     | ExponentialPrior
     | GammaPrior
-    | InverseGammaPrior,
+    | InverseGammaPrior
+    | BetaPrior,
     Field(discriminator="distribution"),
 ]
 

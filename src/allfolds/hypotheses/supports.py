@@ -33,6 +33,10 @@ class Support:
 
 
 POSITIVE = Support(1 / WIDEST, np.inf)
+#: Tied outcomes can drive a shape up without limit. The engine refuses what this ceiling decides.
+SHAPE = Support(1 / WIDEST, np.inf, ceiling=1e12)
+REAL = Support(-np.inf, np.inf)
+PROBABILITY = Support(0.0, 1.0, ceiling=1 - 1e-16)
 #: A width of 0 switches an effect off.
 WIDTH = Support(0.0, np.inf)
 NOISE = Support(0.0, np.inf, is_noise=True)
@@ -81,12 +85,25 @@ def _positive(given: Any) -> Any:
     if is_prior(given):
         with np.errstate(all="ignore"):
             drawn = given.rvs(size=1000, random_state=np.random.default_rng(0))
-        if (share := np.mean((drawn < 1 / FARTHEST) | (drawn > FARTHEST))) > 0.02:
+        at_top = drawn >= min(FARTHEST, given.support()[1])
+        if (share := np.mean((drawn < 1 / FARTHEST) | at_top)) > 0.02:
             raise InputError(
                 f"its prior is all but improper: about {share:.0%} of it lies beyond the range of "
                 "double precision. Use one such as half_cauchy, or log_uniform with stated limits"
             )
     return given
+
+
+def _probability(given: Any) -> Any:
+    if not is_prior(given):
+        return given
+    low, high = _range_of(given)
+    if low < 0 or high > 1:
+        raise InputError(
+            f"must lie between 0 and 1, but its prior reaches to {low if low < 0 else high:g}; "
+            "use one such as beta"
+        )
+    return _positive(given)
 
 
 def _correlation(given: Any) -> Any:
@@ -114,12 +131,17 @@ def _number_or_prior(number: Any, check: Any, support: Support) -> Any:
 if TYPE_CHECKING:
     # Once a prior has been given values, the field is a number or an array.
     PositiveOrPrior: TypeAlias = Any
+    ShapeOrPrior: TypeAlias = Any
+    ProbabilityOrPrior: TypeAlias = Any
     WidthOrPrior: TypeAlias = Any
     NoiseOrPrior: TypeAlias = Any
     CorrelationOrPrior: TypeAlias = Any
 else:
+    _Probability = Annotated[Real, Field(ge=0, lt=1)]
     _Correlation = Annotated[Real, Field(gt=-1, lt=1)]
     PositiveOrPrior = _number_or_prior(Positive, _positive, POSITIVE)
+    ShapeOrPrior = _number_or_prior(Positive, _positive, SHAPE)
+    ProbabilityOrPrior = _number_or_prior(_Probability, _probability, PROBABILITY)
     WidthOrPrior = _number_or_prior(Positive, _positive, WIDTH)
     NoiseOrPrior = _number_or_prior(Positive, _positive, NOISE)
     CorrelationOrPrior = _number_or_prior(_Correlation, _correlation, CORRELATION)

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit, log_expit
 
 from allfolds.arrays import Floats
+from allfolds.hypotheses.ordered import OrderedNormals
 from allfolds.hypotheses.parameters import Parameter, with_values
 from allfolds.hypotheses.supports import Support
+from allfolds.structures.generalised import Unknown
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,11 @@ class Link:
     low: float
     high: float
     support: Support
+
+    @classmethod
+    def onto(cls, support: Support) -> "Link":
+        """The log for a positive parameter, and the logit for a probability."""
+        return Link(0.0, support.high, support)
 
     def tightened(self, factor: float) -> Self:
         """Only limits that x can pass. A likelihood is continuous at the ends of a finite range."""
@@ -41,9 +48,8 @@ class Link:
 class Unconstrained(Link):
     """A prior for x, as that of u."""
 
-    shape: ClassVar[tuple[int, ...]] = ()
-
     distribution: Any
+    shape: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, parameter: Parameter, least_noise: float = 0.0) -> Self:
@@ -61,6 +67,13 @@ class Unconstrained(Link):
         x = self.distribution.rvs(size=count, random_state=rng)
         above, below = (np.clip(gap, 1e-300, 1e300) for gap in (x - self.low, self.high - x))
         return np.asarray(np.log(above) - (0 if self.high == np.inf else np.log(below)))
+
+
+def unconstrained(parameter: Parameter, least_noise: float = 0.0) -> Unknown:
+    """Of one number, or of a vector of cutpoints."""
+    if isinstance(parameter.stated, OrderedNormals):
+        return parameter.stated
+    return Unconstrained.of(parameter, least_noise)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ from allfolds.numerics.special import at_least, at_most, exp_of_negative, if_les
 
 #: The Student-t's scale, in sds of the integrand. A normal integrand then has the least error.
 WIDER = 1.3
+#: A stride in this ratio to the number of nodes spreads them most evenly over a square.
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
 @compiled
@@ -103,6 +105,24 @@ def lattices(
             store(nodes[c, part * count + q], i, u)
             store(log_weights[c, part * count + q], i, -0.5 * u * u / (width * width) - level)
     return nodes, log_weights
+
+
+def product(rules: list[tuple[Floats, Floats]], shifts: list[Floats]) -> tuple[Floats, Floats]:
+    """One rule for several axes, from each axis's n nodes and weights. The nodes go by axis first.
+
+    Of the n^axes combinations it takes the n on a rank-1 lattice (Korobov 1959). Each later axis is
+    turned by its uniform shift, so that every combination is equally likely and there is no bias.
+    """
+    nodes = [rules[0][0]]
+    log_weights = rules[0][1]
+    count = log_weights.shape[1]
+    for axis, (rule, shift) in enumerate(zip(rules[1:], shifts, strict=True), 1):
+        stride = pow(round(count / GOLDEN_RATIO), axis, count)
+        turn = (count * shift).astype(np.int64)
+        chosen = (stride * np.arange(count)[:, None] + turn[:, None]) % count
+        nodes.append(np.take_along_axis(rule[0], chosen, axis=1))
+        log_weights = log_weights + np.take_along_axis(rule[1], chosen, axis=1) + math.log(count)
+    return np.stack(nodes) if shifts else nodes[0][None], log_weights
 
 
 @compiled

@@ -2,12 +2,14 @@
 
 Given the coefficients and the sd τ, levels are independent, and each is a one-dimensional integral:
 Z(S | θ) = Π_levels ∫ Π_rows P(y | η + u) N(u | 0, τ²) du. A datum's score is the ratio of its
-levels' integrals with and without it.
+levels' integrals with and without it. Where η is a vector, each of its elements has an intercept of
+its own, and the integral has an *axis* for each.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from math import prod
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -17,12 +19,14 @@ from allfolds.numerics.simd import LANES
 from allfolds.structures.collapsed import Collapsed
 from allfolds.structures.dense import sum_runs
 from allfolds.structures.generalised import GeneralisedLinear, Unknown
-from allfolds.structures.parametric import Parametric, in_whole_vectors
+from allfolds.structures.parametric import in_whole_vectors
 
 #: The most likelihood terms to compute at once.
 NUMBERS = 2**17
 #: A node this far below its integral has too few digits to divide a datum out of.
 LOST = 1e9
+#: The numbers of nodes for an integral with several axes.
+PRIMES = 31, 61, 127
 
 
 class Search(NamedTuple):
@@ -46,8 +50,9 @@ class Cells:
     """A batch's rows, sorted into the sets that each make one integral."""
 
     log_density: Callable[..., Floats]
-    #: Its arguments: η, the data's columns, and the other parameters.
+    #: Its arguments: η by axis, the data's columns, and the other parameters.
     eta: Floats
+    is_vector: bool
     observed: dict[str, Floats]
     parameters: dict[str, Floats]
     #: By subset and row: its cell, or −1 for padding.
@@ -64,42 +69,57 @@ class Cells:
         cell = np.where(keys < 0, -1, np.searchsorted(distinct, keys))
         parameters = plain.arguments(theta, rows)
         eta = parameters.pop("eta")
+        is_vector = bool(plain.predictors["eta"].shape)
+        by_axis = eta if is_vector else eta[None]
         observed = {name: parameters.pop(name) for name in plain.observed}
-        return cls(plain.log_density, eta, observed, parameters, cell, distinct)
+        return cls(plain.log_density, by_axis, is_vector, observed, parameters, cell, distinct)
 
     @property
     def sizes(self) -> Ints:
         return np.bincount(self.cell[self.cell >= 0], minlength=len(self.keys))
 
     def at(self, nodes: Floats, which: Ints | None = None) -> Floats:
-        """Each cell's log likelihood at its own nodes, or at nodes[which[cell]]."""
-        count = nodes.shape[1]
+        """Each cell's log likelihood at its own nodes, or at those of the cell which[cell].
+
+        The nodes go by axis, cell, node and draw.
+        """
+        count = nodes.shape[2]
         given = {
             name: each.repeat(count, axis=-2)
             if name in self.observed or each.shape[-2] > 1
             else each
             for name, each in (self.observed | self.parameters).items()
         }
-        eta = lattice.shifted(self.eta, nodes, self.cell if which is None else which[self.cell])
+        owner = self.cell if which is None else which[self.cell]
+        shifted = [lattice.shifted(*axis, owner) for axis in zip(self.eta, nodes, strict=True)]
+        eta = np.stack(shifted) if self.is_vector else shifted[0]
         terms = np.ascontiguousarray(self.log_density(eta=eta, **given), np.float64)
         return lattice.summed(terms, self.cell, len(self.keys), count)
 
     def peaks(self, sd: Floats, search: Search) -> Floats:
-        """The centre and the scale of each cell's likelihood × N(0, sd²)."""
+        """By axis, the centre and the scale of each cell's likelihood × N(0, sd²)."""
         sd = search.fainter * sd
-        peaks = np.array([0 * sd, sd, np.ones(sd.shape)])
-        self._climb(sd, peaks, *search[:3])
-        return peaks[:2]
+        axes = len(self.eta)
+        peaks = np.array([[0 * sd, sd, np.ones(sd.shape)]] * axes)
+        # Each axis's peak moves with the others, so several are searched twice in turn.
+        for axis in [*range(axes)] * min(axes, 2):
+            peaks[axis, 2] = 1.0
+            self._climb(axis, sd, peaks, search)
+        return peaks[:, :2]
 
-    def _climb(self, sd: Floats, peaks: Floats, steps: int, close: float, settle: bool) -> None:
+    def _climb(self, axis: int, sd: Floats, peaks: Floats, search: Search) -> None:
+        steps, close, settle, _ = search
+        nodes = peaks[:, 0, :, None].repeat(3, axis=2)
         for step in range(1, steps + 1):
-            lattice.approach_peaks(self.at(lattice.brackets(peaks)), sd, peaks, close, settle)
-            if not (moving := np.flatnonzero(peaks[2].max(axis=0, initial=0))).size:
+            nodes[axis] = lattice.brackets(peaks[axis])
+            lattice.approach_peaks(self.at(nodes), sd, peaks[axis], close, settle)
+            if not (moving := np.flatnonzero(peaks[axis, 2].max(axis=0, initial=0))).size:
                 return
             # A few draws, mostly from the prior, take much longer than the rest.
             if settle and len(draws := in_whole_vectors(moving[None])[0]) <= sd.shape[1] / 2:
                 some = peaks.take(draws, axis=-1)
-                self._only(draws)._climb(sd.take(draws, axis=-1), some, steps - step, close, settle)
+                rest = search._replace(steps=steps - step)
+                self._only(draws)._climb(axis, sd.take(draws, axis=-1), some, rest)
                 peaks[..., draws] = some
                 return
 
@@ -120,6 +140,8 @@ class RandomInterceptModel(Collapsed):
     #: By row.
     level: Ints
     sd: float | Unknown
+    #: The shared parameter that τ is in units of, if any.
+    unit: str | None
     log_concave: bool
     #: Unshifted lattices, with a like search for each θ, make the likelihood smooth in θ.
     smooth: bool = False
@@ -127,6 +149,13 @@ class RandomInterceptModel(Collapsed):
     @property
     def levels(self) -> int:
         return int(self.level.max()) + 1
+
+    @property
+    def _axes(self) -> int:
+        return prod(self.plain.predictors["eta"].shape)
+
+    def shared_values(self, theta: Floats) -> dict[str, Any]:
+        return self.plain.shared_values(theta)
 
     def sample_prior(self, rng: np.random.Generator, count: int) -> Floats:
         theta = self.plain.sample_prior(rng, count)
@@ -138,20 +167,22 @@ class RandomInterceptModel(Collapsed):
         own = 0.0 if isinstance(self.sd, float) else self.sd.log_density(theta[..., -1])
         return self.plain.log_prior(theta[..., : self.plain.dimension]) + own
 
-    def with_tighter_guards(self, factor: float) -> Parametric:
+    def with_tighter_guards(self, factor: float) -> Self:
         sd = self.sd if isinstance(self.sd, float) else self.sd.tightened(factor)
         return replace(self, plain=self.plain.with_tighter_guards(factor) or self.plain, sd=sd)
 
-    def for_differences(self) -> Parametric:
+    def for_differences(self) -> Self:
         return replace(self, smooth=True)
 
     def _nodes(self, given: int) -> int:
         """The integrals' errors add up, so many levels need more nodes."""
         levels = min(given * self.rows_per_datum, self.levels)
+        if self._axes > 1:
+            return PRIMES[(levels > 32) + (self._axes > 2)]
         return 8 if levels <= 32 else 12 if levels <= 256 else 16
 
     def seconds(self, given: int, held: int = 0) -> float:
-        terms = self._nodes(given) * (2 - self.log_concave) + 9
+        terms = self._axes * (self._nodes(given) * (2 - self.log_concave) + 9)
         return self.plain.seconds(terms * (given + held))
 
     def evaluate(
@@ -164,7 +195,8 @@ class RandomInterceptModel(Collapsed):
             own = theta[some, draws]
             cells = Cells.of(self.plain, own, *self._keyed(given[some], by_datum=False))
             nodes, log_weights = self._lattices(cells, own, cells.keys, 1, count)
-            values, every = cells.at(nodes), np.arange(len(nodes))
+            values = cells.at(nodes)
+            every = np.arange(len(values))
             integrals = lattice.log_integrals(log_weights, every, values, 1.0)
             if given.size:
                 totals[some, draws] = _sums(integrals, cells.keys // self.levels)
@@ -190,15 +222,21 @@ class RandomInterceptModel(Collapsed):
     ) -> tuple[Floats, Floats]:
         subset, level = keys // (self.levels * per_subset), keys % self.levels
         sd = self.sd if isinstance(self.sd, float) else self.sd.value(theta[..., -1])
-        sd = np.full(theta.shape[:2], sd)[subset]
-        peaks = cells.peaks(
-            sd, (CONCAVE if self.log_concave else ANY_SHAPE)._replace(settle=not self.smooth)
-        )
-        centres, scales = np.stack([peaks] if self.log_concave else [peaks, [0 * sd, sd]], axis=1)
-        if self.smooth:
-            return lattice.lattices(centres, scales, sd, np.full(sd.shape, 0.5), count)
-        shifts = lattice.random_shifts(theta.view(np.uint64).sum(axis=2)[subset], level)
-        return lattice.lattices(centres, scales, sd, shifts, count)
+        unit = self.shared_values(theta)[self.unit] if self.unit else 1.0
+        sd = np.full(theta.shape[:2], sd * unit)[subset]
+        search = (CONCAVE if self.log_concave else ANY_SHAPE)._replace(settle=not self.smooth)
+        hashes = theta.view(np.uint64).sum(axis=2)[subset]
+
+        def shifts(number: int) -> Floats:
+            if self.smooth:
+                return np.full(sd.shape, 0.5)
+            return lattice.random_shifts(hashes, number * self.levels + level)
+
+        rules = []
+        for axis, peak in enumerate(cells.peaks(sd, search)):
+            centres, scales = np.stack([peak] if self.log_concave else [peak, [0 * sd, sd]], axis=1)
+            rules.append(lattice.lattices(centres, scales, sd, shifts(axis), count))
+        return lattice.product(rules, [shifts(self._axes + axis) for axis in range(1, self._axes)])
 
     def _scores(
         self, theta: Floats, fitted: "_Fitted", held: Ints, within: bool, count: int
@@ -217,11 +255,9 @@ class RandomInterceptModel(Collapsed):
                 self.plain, theta, rows, np.where(np.isin(keys, parts.keys[unseen]), keys, -1)
             )
             more = self._lattices(own, theta, own.keys, held.shape[1], count)
-            which[unseen] = len(nodes) + np.arange(len(own.keys))
-            nodes, log_weights = (
-                np.concatenate([nodes, more[0]]),
-                np.concatenate([log_weights, more[1]]),
-            )
+            which[unseen] = len(log_weights) + np.arange(len(own.keys))
+            nodes = np.concatenate([nodes, more[0]], axis=1)
+            log_weights = np.concatenate([log_weights, more[1]])
         values = parts.at(nodes, which)
         if not within:
             return _sums(lattice.log_integrals(log_weights, which, values, 1.0), datum)

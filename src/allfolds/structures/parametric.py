@@ -7,7 +7,7 @@ posteriors. The first axis runs over subsets, and each has draws of θ of its ow
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -130,7 +130,7 @@ class Parametric(Structure, ABC):
             theta = np.where(outside[..., None], stand_in, theta)
         return log_prior, theta
 
-    def for_differences(self) -> "Parametric":
+    def for_differences(self) -> Self:
         """Nearly this model, with a likelihood that is smooth in θ."""
         return self
 

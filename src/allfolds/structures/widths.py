@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
 from allfolds.structures.collapsed import JointPrior
+from allfolds.structures.generalised import GeneralisedLinear
+from allfolds.structures.intercepts import RandomInterceptModel
 from allfolds.structures.parametric import Parametric
 
 
@@ -25,16 +27,17 @@ class UnknownWidths(Parametric):
     numbers_at_once = 2**17
     call_seconds = 0.0
 
-    unit: Parametric
+    unit: GeneralisedLinear | RandomInterceptModel
     prior: JointPrior
-    #: Of what `prior.given` returns.
+    #: Of the values that `prior.given` returns by name, with those of the unit model.
     widths: Callable[[Any], Sequence[Any]]
     resolution: Floats
 
-    def _widths_and_spreads(self, u: Floats) -> tuple[Floats, Floats]:
-        """τ, and the prior sd of z."""
-        stated = self.widths(self.prior.given(u))
-        widths = np.stack(np.broadcast_arrays(u[..., 0], *stated)[1:], axis=-1)
+    def _widths_and_spreads(self, theta: Floats) -> tuple[Floats, Floats]:
+        """τ, and the prior sd of z. Neither depends on z."""
+        values = self.prior.given(theta[..., self.unit.dimension :])
+        stated = self.widths(values | self.unit.shared_values(theta))
+        widths = np.stack(np.broadcast_arrays(theta[..., 0], *stated)[1:], axis=-1)
         return widths, np.hypot(1, widths / self.resolution)
 
     def _scaled(self, theta: Floats, factors: Floats) -> Floats:
@@ -44,16 +47,17 @@ class UnknownWidths(Parametric):
         return own
 
     def _natural(self, theta: Floats) -> Floats:
-        widths, spreads = self._widths_and_spreads(theta[..., self.unit.dimension :])
+        widths, spreads = self._widths_and_spreads(theta)
         return self._scaled(theta, widths / spreads)
 
     def sample_prior(self, rng: np.random.Generator, count: int) -> Floats:
-        theta, u = self.unit.sample_prior(rng, count), self.prior.sample(rng, count)
-        return np.column_stack([self._scaled(theta, self._widths_and_spreads(u)[1]), u])
+        theta = np.column_stack([self.unit.sample_prior(rng, count), self.prior.sample(rng, count)])
+        theta[:, : len(self.resolution)] *= self._widths_and_spreads(theta)[1]
+        return theta
 
     def log_prior(self, theta: Floats) -> Floats:
         u = theta[..., self.unit.dimension :]
-        spreads = self._widths_and_spreads(u)[1]
+        spreads = self._widths_and_spreads(theta)[1]
         standard = self.unit.log_prior(self._scaled(theta, 1 / spreads))
         return np.asarray(standard - np.log(spreads).sum(axis=-1) + self.prior.log_density(u))
 
@@ -64,7 +68,7 @@ class UnknownWidths(Parametric):
         unit = self.unit.with_tighter_guards(factor) or self.unit
         return replace(self, unit=unit, prior=self.prior.tightened(factor))
 
-    def for_differences(self) -> Parametric:
+    def for_differences(self) -> Self:
         return replace(self, unit=self.unit.for_differences())
 
     def scores(self, theta: Floats, given: Ints, held: Ints) -> Floats:

@@ -49,7 +49,8 @@ def require_unguarded(structure: Parametric, subsets: Ints, draws: Draws) -> Non
             f"rounding would decide the evidence of {which}. Either the model can fit outcomes to "
             "within rounding, as when many are tied, or a width lies outside 1e-50 to 1e50. Give "
             "the noise (noise_sd, sd or scale) a prior that stays clear of 0, such as log_uniform "
-            "with low at the outcomes' resolution, or give it as a number"
+            "with low at the outcomes' resolution, or give it as a number. Give a shape or a "
+            "precision a prior with a light tail, such as gamma"
         )
 
 

@@ -17,7 +17,7 @@ from allfolds.hypotheses.recording import record_vector
 from allfolds.numerics.compiled import compiled
 from allfolds.numerics.saddle_point import log_rising
 from allfolds.schema import Positive, require_distinct
-from allfolds.spelling import category
+from allfolds.spelling import category, labels_as_outcomes
 from allfolds.structures import Additive, Binding, ClosedForm, Margins, exact_probes
 
 MAX_CELLS = 20_000_000
@@ -42,9 +42,7 @@ class DirichletCategorical(Exchangeable):
         return {category(key): value for key, value in alpha.items()}
 
     def _bind(self, data: Data) -> Binding:
-        number = {name: index for index, name in enumerate(self.alpha)}
-        labels = data.levels(stated=True).tolist()
-        codes = np.array([number.get(category(label), -1) for label in labels])
+        codes = data.places_among(list(self.alpha))
         data.require(codes >= 0, f"a category in alpha ({listing(self.alpha)})")
         return bind_categories(data, codes, np.array(list(self.alpha.values())))
 
@@ -60,10 +58,7 @@ class DirichletCategorical(Exchangeable):
                     f"fixed.p must give probabilities of {listing(names)} summing to 1"
                 )
         record_vector(fixed, "p", names, p)
-        drawn = rng.choice(np.array(names), data.size, p=p)
-        # Whole numbers stay numbers, so that other discrete families can score them.
-        whole = all(name.isdecimal() and name == str(int(name)) for name in names)
-        return drawn.astype(np.int64) if whole else drawn
+        return rng.choice(labels_as_outcomes(names), data.size, p=p)
 
 
 def bind_categories(data: Data, codes: Ints, alpha: Floats) -> Binding:

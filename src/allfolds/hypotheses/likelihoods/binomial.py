@@ -8,10 +8,11 @@ from pydantic import model_validator
 from scipy.special import betaln, expit, log_ndtr, ndtr, xlogy
 
 from allfolds.arrays import Floats
-from allfolds.errors import InputError
+from allfolds.errors import InputError, located
 from allfolds.hypotheses.base import BinaryOutcome, Outcomes
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.gaussian import LOG_ROOT_TWO_PI
+from allfolds.hypotheses.regression.expressions import Expression, evaluated
 from allfolds.hypotheses.regression.generalised import (
     CountRegression,
     limited_counts,
@@ -23,7 +24,7 @@ from allfolds.numerics.special import (
     log_logistic,
     log_normal,
 )
-from allfolds.schema import Text, by_name_only
+from allfolds.schema import by_name_only
 
 
 class BinomialRegression(BinaryOutcome, CountRegression):
@@ -31,21 +32,31 @@ class BinomialRegression(BinaryOutcome, CountRegression):
 
     log_concave = True
 
-    trials: Text | None = by_name_only()
+    trials: Expression | None = by_name_only()
 
     @model_validator(mode="after")
     def _counts_or_labels(self) -> Self:
         if self.trials and self.success is not None:
             raise InputError("with trials the outcome counts successes, so it has no success label")
+        if not self.trials and (self.zero_inflation, self.hurdle) != (None, None):
+            raise InputError("zero_inflation and hurdle are for counts, so they need trials")
         return self
 
     def _expressions(self) -> list[str | None]:
         return [*super()._expressions(), self.trials]
 
     def covariates(self, data: Data) -> dict[str, Floats]:
-        return {"trials": limited_counts(data, self.trials) if self.trials else np.ones(data.size)}
+        if self.trials is None:
+            return {"trials": np.ones(data.size)}
+        with located("trials"):
+            column = evaluated(self.trials, data, may_read_outcome=True)
+            trials = limited_counts(column)
+            column.require((trials > 0) | (self.hurdle is None), "at least 1, as a hurdle needs")
+        return {"trials": trials}
 
     def outcomes(self, data: Data) -> Floats:
+        if self.success is None:
+            _refuse_proportions(data)
         if self.trials is None:
             return data.binary(self.success)
         successes = super().outcomes(data)
@@ -64,6 +75,17 @@ class BinomialRegression(BinaryOutcome, CountRegression):
         if self.trials is None:
             return np.asarray(rng.random(len(chance)) < chance, np.int64)
         return np.asarray(rng.binomial(trials.astype(np.int64), chance))
+
+
+def _refuse_proportions(data: Data) -> None:
+    values = data.column()
+    if values.dtype.kind == "f" and values.between(0, 1).all():
+        data.require(
+            values.isin([0, 1]).to_numpy(),
+            "0 or 1. For a share of some trials, make the outcome a column of successes (share × "
+            "trials), and write trials: followed by their number or column. For a share that "
+            "counts nothing, use beta_regression",
+        )
 
 
 @unfused

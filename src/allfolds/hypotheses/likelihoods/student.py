@@ -9,6 +9,7 @@ from allfolds.hypotheses.regression.likelihood import NoiseParameter, PositivePa
 from allfolds.numerics.compiled import compiled
 from allfolds.numerics.simd import LANES, load, log1p, splat, store
 from allfolds.numerics.special import at_most
+from allfolds.numerics.tails import log_student_cdf
 
 
 class StudentRegression(ContinuousRegression):
@@ -24,6 +25,12 @@ class StudentRegression(ContinuousRegression):
         spread = df * scale**2
         level = betaln(df / 2, 0.5) + np.log(spread) / 2
         return in_lanes(_student, eta, [y], [df, 1 / spread, level])
+
+    def log_cdf(self, eta: Floats, y: Floats, df: Floats, scale: Floats) -> Floats:
+        return log_student_cdf(df, (y - eta) / scale)
+
+    def log_survival(self, eta: Floats, y: Floats, df: Floats, scale: Floats) -> Floats:
+        return log_student_cdf(df, (eta - y) / scale)
 
     def derivatives(
         self, eta: Floats, y: Floats, df: Floats, scale: Floats

@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 
 from allfolds.arrays import Floats
+from allfolds.errors import InputError
 from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.parameters import Values
 from allfolds.hypotheses.priors import is_prior
 from allfolds.hypotheses.regression.likelihood import Likelihood
 from allfolds.hypotheses.regression.parts import Parts
+from allfolds.hypotheses.regression.predictor import Predictor
 from allfolds.hypotheses.rounding import rounding_floor
-from allfolds.hypotheses.unknowns import Unconstrained, Unknowns
+from allfolds.hypotheses.unknowns import Link, Unknowns, unconstrained
 from allfolds.structures import (
     GeneralisedLinear,
     LinearPredictor,
@@ -35,64 +38,104 @@ class Assembly:
     log_concave: bool
 
     def structure(self) -> Parametric:
-        eta = self.parts.eta
-        paths = {width.path for width in eta.coefficients.widths}
-        unknown_widths = {path: own for path, own in self.parts.unknowns.items() if path in paths}
-        if not unknown_widths:
-            # Rotated to orthogonal columns, the posterior is well conditioned for any predictors.
-            scaled = eta.basis * eta.widths(self.parts.values)
-            return self._standard(scaled @ np.linalg.svd(scaled, full_matrices=False)[2].T)
-        unit = self._standard(eta.basis)
-        in_outcome_units = any(each.support.is_noise for each in self.parts.parameters.values())
-        spread = (float(self.observed["y"].std()) or 1.0) if in_outcome_units else LINK_SPREAD
+        self._require_one_intercept_at_most()
+        parts = self.parts
+        predictors = parts.predictors
+        widths = [width for each in predictors.values() for width in each.coefficients.widths]
+        paths = {path for width in widths for path in (width.path, width.unit)}
+        unknowns = {path: each for path, each in parts.unknowns.items() if path in paths}
+        if not unknowns:
+            return self._standard({key: self._rotated(each) for key, each in predictors.items()})
+        unit = self._standard({key: each.basis for key, each in predictors.items()})
+        # The noise scale, of which a width may be a multiple, has its place in θ already.
+        own = {path: each for path, each in unknowns.items() if path not in parts.shared}
         return UnknownWidths(
             self.data.order,
             self.data.starts,
-            dimension=unit.dimension + len(unknown_widths),
+            dimension=unit.dimension + len(own),
             prior_verified=True,
             unit=unit,
-            prior=Unknowns.of(self.parts.values, unknown_widths),
-            widths=eta.widths,
-            resolution=spread / np.maximum(np.linalg.norm(eta.basis, axis=0), 1e-50),
+            prior=Unknowns.of(parts.values, own),
+            widths=self._widths,
+            resolution=np.concatenate([self._resolution(key) for key in predictors]),
         )
+
+    def _require_one_intercept_at_most(self) -> None:
+        factors = self.parts.eta.factors
+        if len(factors) > 1 or any((factor.columns != 1).any() for factor in factors):
+            raise InputError(
+                "it takes one random intercept and no random slope, since each level must be an "
+                "integral in one dimension. Only linear_regression takes more, with normal priors, "
+                "no censoring and no formula for its noise. Or put a factor with few levels in the "
+                "formula"
+            )
+
+    def _rotated(self, predictor: Predictor) -> Floats:
+        """With orthogonal columns, the posterior is well conditioned for any design."""
+        scaled = predictor.basis * predictor.widths(self.parts.values)
+        return np.asarray(scaled @ np.linalg.svd(scaled, full_matrices=False)[2].T)
+
+    def _widths(self, values: Values) -> list[Any]:
+        predictors = self.parts.predictors.values()
+        return [width for each in predictors for width in each.widths(values) * each.copies]
+
+    def _resolution(self, key: str) -> Floats:
+        """About the sd to which the data fix each of a predictor's coefficients."""
+        predictor = self.parts.predictors[key]
+        in_outcome_units = key == "eta" and self.parts.noise_key
+        spread = (float(self.observed["y"].std()) or 1.0) if in_outcome_units else LINK_SPREAD
+        lengths = np.maximum(np.linalg.norm(predictor.basis, axis=0), 1e-50)
+        return np.tile(spread / lengths, predictor.copies)
 
     @cached_property
     def _least_noise(self) -> float:
+        if self.parts.noise_key is None:
+            return 0.0
         return rounding_floor(self.observed["y"]) / float(self.parts.eta.levels.max())
 
     def _number_or_unknown(self, path: str) -> Any:
         parameter = self.parts.parameters[path]
         if not is_prior(parameter.stated):
             return parameter.stated
-        return Unconstrained.of(parameter, self._least_noise if parameter.support.is_noise else 0.0)
+        return unconstrained(parameter, self._least_noise)
 
-    def _standard(self, factor: Floats) -> Parametric:
-        """With a standard normal coefficient for each column of the factor."""
+    def _linear(self, predictor: Predictor, factor: Floats) -> LinearPredictor:
+        support = predictor.support
+        link = Link.onto(support.above(self._least_noise)) if support else None
+        shape = (predictor.copies,) if predictor.elements else ()
+        return LinearPredictor(np.ascontiguousarray(factor), predictor.prior_level, link, shape)
+
+    def _standard(self, factors: dict[str, Floats]) -> GeneralisedLinear | RandomInterceptModel:
+        """With a standard normal coefficient for each column of each predictor's factor."""
         data = self.data
-        eta = self.parts.eta
-        # With no column, the engine still needs a coefficient, which may as well have no effect.
-        factor = np.ascontiguousarray(factor) if factor.size else np.zeros((data.size, 1))
+        parts = self.parts
+        if not any(factor.size for factor in factors.values()):
+            # The engine needs a coefficient, which may as well have no effect.
+            factors = factors | {"eta": np.zeros((data.size, 1))}
+        linear = {key: self._linear(each, factors[key]) for key, each in parts.predictors.items()}
         plain = GeneralisedLinear(
             data.order,
             data.starts,
-            dimension=factor.shape[1] + len(self.parts.unknowns.keys() & self.parts.shared),
+            dimension=sum(each.coefficients for each in linear.values()) + parts.shared_unknowns,
             prior_verified=True,
-            predictors={"eta": LinearPredictor(factor, eta.prior_level)},
-            shared={key: self._number_or_unknown(key) for key in self.parts.shared},
+            predictors=linear,
+            shared={key: self._number_or_unknown(key) for key in parts.shared},
             observed=self.observed,
             log_density=self.likelihood.log_density,
-            derivatives=self.likelihood.derivatives,
+            derivatives=self.likelihood.derivatives if len(linear) == 1 else None,
         )
-        if not eta.groupings:
+        if not parts.eta.groupings:
             return plain
-        sd = self._number_or_unknown(eta.groupings[0].sds[0].path)
+        (width,) = parts.eta.groupings[0].sds
+        sd = self._number_or_unknown(width.path)
         return RandomInterceptModel(
             data.order,
             data.starts,
             dimension=plain.dimension + (not isinstance(sd, float)),
             prior_verified=True,
             plain=plain,
-            level=eta.factors[0].levels,
+            level=parts.eta.factors[0].levels,
             sd=sd,
+            unit=width.unit,
             log_concave=self.log_concave,
         )

@@ -7,28 +7,38 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import model_validator
 
-from allfolds.arrays import Floats
-from allfolds.errors import InputError
+from allfolds.arrays import Floats, Ints
+from allfolds.errors import InputError, located
 from allfolds.hypotheses.base import Generators, Hypothesis, Outcomes
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.fixing import Fixed, drawn_values, require_fixable
 from allfolds.hypotheses.form import Form
-from allfolds.hypotheses.parameters import Parameter, Values, marked_keys, parameters_in
+from allfolds.hypotheses.parameters import (
+    Parameter,
+    Values,
+    marked_keys,
+    parameters_in,
+    require_few,
+)
 from allfolds.hypotheses.priors import is_prior
 from allfolds.hypotheses.recording import without
 from allfolds.hypotheses.regression.assembly import Assembly
 from allfolds.hypotheses.regression.effects import Intercepts, StatedEffects, listed
+from allfolds.hypotheses.regression.expressions import Expression, evaluated
 from allfolds.hypotheses.regression.formula import safe_formula
 from allfolds.hypotheses.regression.likelihood import Likelihood, OfLikelihood
-from allfolds.hypotheses.regression.parts import Parts
-from allfolds.hypotheses.regression.predictor import Predictor, PredictorKeys
+from allfolds.hypotheses.regression.parts import Parts, coefficients_key
+from allfolds.hypotheses.regression.predictor import ParameterPredictor, Predictor, PredictorKeys
 from allfolds.hypotheses.regression.rowwise import is_rowwise
 from allfolds.hypotheses.stack import Stack
 from allfolds.hypotheses.supports import Support
+from allfolds.schema import by_name_only
 from allfolds.structures import Binding
 
 #: The most numbers in the designs of data sets that are taken together.
 STACK_CELLS = 4_000_000
+#: The most data that frequencies may stand for.
+MAX_REPEATED = 1_000_000
 #: The keys that give the predictor or its prior, or only name an outcome.
 OUTSIDE_FORM = "formula", "offset", "prior_mean", "prior_sd", "relative_prior_sd", "g", "success"
 SAME_GROUPS = (
@@ -45,6 +55,7 @@ class Regression(PredictorKeys, Hypothesis, Likelihood):
     parameters: ClassVar[tuple[str, ...]] = ("coefficients",)
 
     random_intercept: Intercepts | None = None
+    weights: Expression | None = by_name_only()
 
     @model_validator(mode="before")
     @classmethod
@@ -60,38 +71,94 @@ class Regression(PredictorKeys, Hypothesis, Likelihood):
         return given
 
     def outcomes(self, data: Data) -> Floats:
+        """The outcomes as numbers. One that the likelihood does not allow is refused."""
         return data.numbers()
+
+    def covariates(self, data: Data) -> dict[str, Floats]:
+        """What else the likelihood must know of each row, such as a number of trials."""
+        return {}
+
+    def _observed(self, data: Data) -> dict[str, Floats]:
+        return {"y": self.outcomes(data), **self.covariates(data)}
+
+    def _wrapped(self, data: Data) -> Likelihood:
+        """The likelihood, inside any wrapper that the keys ask for."""
+        return self
+
+    def _is_log_concave(self) -> bool:
+        return self.log_concave
 
     def _effects(self) -> StatedEffects:
         return StatedEffects(listed("random_intercept", self.random_intercept), {})
 
+    def _expressions(self) -> list[str | None]:
+        return [*super()._expressions(), self.weights]
+
     def columns(self, data: Data) -> list[str]:
-        return super().columns(data) + self._effects().columns(data)
+        others = [name for keys in self._predicted().values() for name in keys.columns(data)]
+        return super().columns(data) + self._effects().columns(data) + others
+
+    def frequencies(self, data: Data) -> Ints | None:
+        if not self.has_frequencies:
+            return None
+        with located("weights, which are frequencies here"):
+            counts = evaluated(str(self.weights), data).counts()
+            if not 0 < counts.sum() <= MAX_REPEATED:
+                raise InputError(
+                    f"they must sum to between 1 and {MAX_REPEATED:,}, not {counts.sum():,.0f}"
+                )
+        return counts.astype(np.int64)
 
     def _relative_noise(self, data: Data) -> Floats:
         """Each row's noise sd, up to a common factor."""
         return np.ones(data.size)
 
-    def _own_parameters(self) -> dict[str, Parameter]:
-        """Those of the likelihood."""
+    def _likelihood_keys(self) -> dict[str, Any]:
+        """The values of the keys that the likelihood takes. A wrapper that is not used has none."""
+        stated = {key: getattr(self, key) for key in marked_keys(type(self), OfLikelihood)}
+        return {key: value for key, value in stated.items() if value is not None}
+
+    def _predicted(self) -> dict[str, ParameterPredictor]:
+        stated = self._likelihood_keys().items()
+        return {key: value for key, value in stated if isinstance(value, ParameterPredictor)}
+
+    def _shared(self, data: Data) -> dict[str, Parameter]:
+        """The likelihood's parameters that are the same in every row."""
         supports = marked_keys(type(self), Support)
-        keys = marked_keys(type(self), OfLikelihood)
-        return {key: Parameter(getattr(self, key), supports[key]) for key in keys}
+        stated = self._likelihood_keys().items()
+        return {
+            k: Parameter(value, supports[k]) for k, value in stated if k not in self._predicted()
+        }
+
+    def _elements(self, data: Data) -> tuple[str, ...]:
+        """Those of η, if it is a vector."""
+        return ()
 
     def _parts(self, data: Data) -> Parts:
-        design = self._design(data)
         effects = self._effects().on(data)
-        eta = Predictor.of(design, self._prior(), data, effects.all(), self._relative_noise(data))
-        own = self._own_parameters()
-        used = eta.coefficients.parameters | effects.parameters | own
+        levels = self._relative_noise(data)
+        eta = Predictor.of(self._design(data), self._prior(), data, effects.all(), levels)
+        predictors = {"eta": replace(eta, elements=self._elements(data))}
+        for key, keys in self._predicted().items():
+            with located(key):
+                own = Predictor.of(
+                    keys._design(data), replace(keys._prior(), within=f"{key}."), data
+                )
+            predictors[key] = replace(own, support=marked_keys(type(self), Support)[key])
+        shared = self._shared(data)
+        used = effects.parameters | shared
+        for each in predictors.values():
+            used |= each.coefficients.parameters
         # A seed's random numbers go to the unknowns in the order of their keys.
         paths = [path for path in (*parameters_in(self), *used) if path in used]
-        return Parts(eta, {path: used[path] for path in paths}, tuple(own))
+        return Parts(predictors, {path: used[path] for path in paths}, tuple(shared))
 
     def _stacked_parts(self, stack: Stack) -> Parts | None:
         """Of all the data sets in turn. None if they differ in their columns, or are too large."""
         first = stack.first
         count = stack.count
+        if self._predicted():
+            return None
         if stack.varies(used := self.columns(first)):
             formulas = (safe_formula(text, first) for text in self._formulas(first))
             by_row = all(is_rowwise(formula, first) for formula in formulas)
@@ -107,27 +174,30 @@ class Regression(PredictorKeys, Hypothesis, Likelihood):
             predictors.append(eta := parts.eta)
             if eta.shape != predictors[0].shape or (count > 1 and count * eta.cells > STACK_CELLS):
                 return None
-        return replace(parts, eta=Predictor.joined(predictors, count // len(predictors)))
+        return replace(
+            parts, predictors={"eta": Predictor.joined(predictors, count // len(predictors))}
+        )
 
     def _form(self, data: Data) -> Form:
-        design = self._design(data)
-        learnt = list(design.names)
-        assumed = {"likelihood": self.family or type(self).__name__}
-        if not isinstance(design.offset, float):
+        parts = self._parts(data)
+        offset = parts.eta.design.offset
+        learnt = parts.learnt
+        wrappers = sorted(self._likelihood_keys().keys() & {"zero_inflation", "hurdle"})
+        assumed = {"likelihood": " with ".join([self.family or type(self).__name__, *wrappers])}
+        if not isinstance(offset, float):
             assumed["offset"] = str(self.offset)
         elif "Intercept" not in learnt:
-            assumed["Intercept"] = repr(design.offset)
+            assumed["Intercept"] = repr(offset)
         for key, value in self:
             if key == "noise_variance_prior" and value:
                 learnt.append("noise_sd")
-            elif key not in OUTSIDE_FORM and is_prior(value):
-                learnt.append(key)
-            elif key not in OUTSIDE_FORM and value is not None:
+            elif key not in {*OUTSIDE_FORM, *learnt, *parts.predictors} and value is not None:
                 assumed[key] = repr(value)
         return Form(assumed, tuple(learnt))
 
     def dependent(self, data: Data) -> int:
-        return self._design(data).dependent
+        predictors = self._parts(data).predictors.values()
+        return sum(each.copies * each.design.dependent for each in predictors)
 
     def designs(self, stack: Stack) -> list[Floats]:
         """Each data set's design matrix."""
@@ -136,16 +206,47 @@ class Regression(PredictorKeys, Hypothesis, Likelihood):
         return np.split(joined.eta.design.matrix, stack.count)
 
     def _bind(self, data: Data) -> Binding:
-        observed = {"y": self.outcomes(data), **self.covariates(data)}
+        observed = self._observed(data)
         parts = self._parts(data)
+        require_few(parts.unknowns)
         binding = self._bind_parts(data, parts, observed)
-        same_groups = (SAME_GROUPS,) if parts.eta.groupings and data.group is None else ()
-        notes = *parts.eta.design.notes, *same_groups
+        notes = tuple(dict.fromkeys(self._notes(data, parts)))
         return replace(binding, notes=notes, parameters=binding.parameters or parts.count)
 
+    def _notes(self, data: Data, parts: Parts) -> list[str]:
+        notes = [
+            *parts.notes,
+            *(n for each in parts.predictors.values() for n in each.design.notes),
+        ]
+        if parts.eta.groupings and data.group is None:
+            notes.append(SAME_GROUPS)
+        if data.repeats is not None:
+            notes.append(
+                f"The weights are frequencies: the table's {len(data.repeats):,} rows stand for "
+                f"{data.size:,} rows, and {np.sum(data.repeats == 0):,} of them for none."
+            )
+        return notes
+
     def _bind_parts(self, data: Data, parts: Parts, observed: dict[str, Floats]) -> Binding:
-        structure = Assembly(data, parts, self, observed, self.log_concave).structure()
-        return Binding(structure, data.per_datum(self.constant(**observed)))
+        likelihood = self._wrapped(data)
+        structure = Assembly(data, parts, likelihood, observed, self._is_log_concave()).structure()
+        return Binding(structure, data.per_datum(likelihood.constant(**observed)))
+
+    def _require_drawable(self) -> None:
+        if self.has_frequencies:
+            raise InputError("weights are frequencies here, and a simulated row is one datum")
+
+    @property
+    def has_frequencies(self) -> bool:
+        return self.weights is not None
+
+    def _require_fixable(self, fixed: Fixed, parts: Parts) -> None:
+        drawn = [*self.parameters, *map(coefficients_key, parts.predictors)]
+        # A key's prior may stand for several parameters, each with a path of its own.
+        numbers = {
+            path: each for path, each in parameters_in(self).items() if not is_prior(each.stated)
+        }
+        require_fixable(fixed, numbers | parts.parameters, drawn)
 
     def _simulate(self, rng: np.random.Generator, data: Data, fixed: Fixed) -> Outcomes:
         # Its unknowns depend on the table, as when each level of a factor has a random slope.
@@ -153,32 +254,36 @@ class Regression(PredictorKeys, Hypothesis, Likelihood):
 
     def _draw(self, rng: np.random.Generator, data: Data, fixed: Fixed) -> Outcomes:
         parts = self._parts(data)
-        require_fixable(fixed, parameters_in(self) | parts.parameters, self.parameters)
+        self._require_fixable(fixed, parts)
         drawn = drawn_values(parts.unknowns, rng, fixed)
         values = parts.values | drawn
         return np.asarray(self._outcomes([rng], [data], parts, values, without(fixed, drawn))[0])
 
     def _draw_stack(self, rngs: Generators, stack: Stack, fixed: Fixed) -> Outcomes | None:
-        if (parts := self._stacked_parts(stack)) is None:
+        if (parts := self._stacked_parts(stack)) is None or parts.unknowns:
             return None
-        require_fixable(fixed, parameters_in(self) | parts.parameters, self.parameters)
+        self._require_fixable(fixed, parts)
         return self._outcomes(rngs, stack, parts, parts.values, fixed)
 
     def _outcomes(
         self, rngs: Generators, tables: Iterable[Data], parts: Parts, values: Values, fixed: Fixed
     ) -> Outcomes:
         """By data set and row. The parts have the rows of all the data sets in turn."""
-        etas = parts.eta.draw(rngs, values, fixed)
-        shared = {key: values[key] for key in parts.shared}
+        drawn = {
+            key: predictor.draw(rngs, values, fixed, coefficients_key(key))
+            for key, predictor in parts.predictors.items()
+        }
         outcomes = []
-        for rng, eta, data in zip(rngs, etas, tables, strict=True):
-            given = shared | self.covariates(data)
+        for place, (rng, data) in enumerate(zip(rngs, tables, strict=True)):
+            given = {key: values[key] for key in parts.shared} | self.covariates(data)
+            given |= {key: each[place] for key, each in drawn.items()}
+            likelihood = self._wrapped(data)
             try:
-                with np.errstate(over="ignore"):
-                    outcomes.append(self.sample(rng, eta, **given))
+                with np.errstate(over="ignore", divide="ignore"):
+                    outcomes.append(likelihood.sample(rng, **given))
             except ValueError:  # NumPy's refusal of a mean beyond its integers.
                 raise InputError(
-                    f"a predictor of {eta.max():.3g} is too large to simulate from; narrow the "
-                    "prior, or give fixed values"
+                    f"a predictor of {given['eta'].max():.3g} is too large to simulate from; "
+                    "narrow the prior, or give fixed values"
                 ) from None
         return np.stack(outcomes)

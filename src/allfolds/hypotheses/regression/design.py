@@ -4,7 +4,7 @@ import math
 import re
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,15 @@ class Design:
         columns = np.vstack([self.matrix.T, np.zeros(len(self.matrix))])[None].copy()
         before, after = orthonormalise(columns, len(self.matrix), 0.0)
         return int(np.sum(after <= DEPENDENT * before)) - 1
+
+    def without_intercept(self) -> Self:
+        kept = [place for place, term in enumerate(self.terms) if term != "Intercept"]
+        names = [self.names[place] for place in kept]
+        terms = [self.terms[place] for place in kept]
+        return replace(self, matrix=self.matrix[:, kept], names=names, terms=terms)
+
+    def centred(self, defining: int | None) -> Self:
+        return replace(self, matrix=self.matrix - self.matrix[:defining].mean(axis=0))
 
     def level(self, coefficients: Floats) -> Floats:
         """offset + X β. A column at a time, so that a row's rounding is the same in any table."""

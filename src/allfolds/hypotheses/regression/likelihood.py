@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import numpy as np
+from pydantic import Discriminator, Tag
 
 from allfolds.arrays import Floats
-from allfolds.hypotheses.data import Data
-from allfolds.hypotheses.supports import NoiseOrPrior, PositiveOrPrior
+from allfolds.hypotheses.regression.predictor import ParameterPredictor
+from allfolds.hypotheses.supports import NoiseOrPrior, ProbabilityOrPrior, ShapeOrPrior
 from allfolds.numerics.simd import LANES
 
 
@@ -18,32 +19,52 @@ class OfLikelihood:
     """Marks the type of a key whose value the likelihood's functions take, under the same name."""
 
 
+def _constant_or_predictor(given: Any) -> str:
+    is_mapping = isinstance(given, dict) and "distribution" not in given
+    has_predictor = is_mapping and not given.keys().isdisjoint(ParameterPredictor.model_fields)
+    return "predictor" if has_predictor or isinstance(given, ParameterPredictor) else "constant"
+
+
+def _or_predictor(constant: Any) -> Any:
+    return Annotated[
+        Annotated[constant, Tag("constant")] | Annotated[ParameterPredictor, Tag("predictor")],
+        Discriminator(_constant_or_predictor),
+        OfLikelihood(),
+    ]
+
+
 if TYPE_CHECKING:
     PositiveParameter: TypeAlias = Any
     NoiseParameter: TypeAlias = Any
+    ProbabilityParameter: TypeAlias = Any
 else:
+    # Each is a number, a prior, or a predictor for its log or logit.
     #: One with no unit, such as a shape.
-    PositiveParameter = Annotated[PositiveOrPrior, OfLikelihood()]
+    PositiveParameter = _or_predictor(ShapeOrPrior)
     #: The scale of the noise, where η is in the outcome's unit.
-    NoiseParameter = Annotated[NoiseOrPrior, OfLikelihood()]
+    NoiseParameter = _or_predictor(NoiseOrPrior)
+    ProbabilityParameter = _or_predictor(ProbabilityOrPrior)
 
 
-class Likelihood(ABC):
+class Likelihood(ABC):  # noqa: B024  (its abstract methods are hidden from the type checker)
     """The distribution of one row's outcome.
 
     Its functions take arrays that broadcast together, by name: the predictor `eta`, the outcome
-    `y`, any `covariates`, and each of its parameters. `derivatives`, the first two of `log_density`
-    in η, is optional, and saves a part of the time that finding modes takes.
+    `y`, any `covariates`, and each of its parameters. Three are optional. `log_cdf` and
+    `log_survival`, the logs of P(Y ≤ y) and P(Y > y), allow censoring. `derivatives`, the first two
+    of `log_density` in η, saves a part of the time that finding modes takes.
     """
 
     if TYPE_CHECKING:
         # Each likelihood has arguments of its own.
         log_density: Callable[..., Floats]
         sample: Callable[..., Any]
+        log_cdf: Callable[..., Floats] | None
+        log_survival: Callable[..., Floats] | None
         derivatives: Callable[..., tuple[Floats, Floats]] | None
         constant: Callable[..., Floats | float]
     else:
-        derivatives = None
+        log_cdf = log_survival = derivatives = None
 
         @abstractmethod
         def log_density(self, eta: Floats, y: Floats) -> Floats:
@@ -56,14 +77,6 @@ class Likelihood(ABC):
         def constant(self, y: Floats, **covariates: Floats) -> Floats | float:
             """Any part of log P(y | η) that depends on no parameter. It must be 0 at y = 0."""
             return 0.0
-
-    @abstractmethod
-    def outcomes(self, data: Data) -> Floats:
-        """The outcomes as numbers. One that is impossible is refused."""
-
-    def covariates(self, data: Data) -> dict[str, Floats]:
-        """What else it must know of each row, such as a number of trials."""
-        return {}
 
 
 def in_lanes(

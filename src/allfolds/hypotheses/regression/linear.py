@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Discriminator, Tag, model_validator
+from scipy.special import log_ndtr
 
 from allfolds.arrays import Floats
-from allfolds.errors import InputError
+from allfolds.errors import InputError, located
 from allfolds.hypotheses.base import Generators, Maximum, Outcomes
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.fixing import Fixed, fixed_number
@@ -18,6 +19,7 @@ from allfolds.hypotheses.priors import InverseGammaVariance, is_prior
 from allfolds.hypotheses.recording import record
 from allfolds.hypotheses.regression.collapsing import bind_collapsed, has_many_groups, known_columns
 from allfolds.hypotheses.regression.effects import Slopes, StatedEffects, listed
+from allfolds.hypotheses.regression.expressions import evaluated
 from allfolds.hypotheses.regression.generalised import ContinuousRegression
 from allfolds.hypotheses.regression.likelihood import NoiseParameter
 from allfolds.hypotheses.regression.parts import Parts
@@ -44,6 +46,10 @@ NoiseLevel = Annotated[
 ]
 
 
+def _has_formula(key: Any) -> bool:
+    return hasattr(key, "formula") or (isinstance(key, dict) and "formula" in key)
+
+
 class InverseGamma(Settings):
     shape: Positive
     scale: Positive
@@ -59,18 +65,18 @@ class LinearRegression(ContinuousRegression):
 
     family = "linear_regression"
     parameters = ("coefficients", "noise_sd")
+    log_concave = True
 
     noise_sd: NoiseLevel | None = None
     relative_prior_sd: Widths | None = None
     noise_variance_prior: InverseGamma | None = None
     random_slope: Slopes | None = None
-    weights: Text | None = None
 
     @classmethod
     def positional_keys(cls) -> list[str]:
         keys = super().positional_keys()
         keys.insert(keys.index("random_intercept"), keys.pop(keys.index("noise_sd")))
-        return keys
+        return [*keys, "weights"]
 
     @model_validator(mode="before")
     @classmethod
@@ -87,6 +93,8 @@ class LinearRegression(ContinuousRegression):
             raise InputError(
                 "relative_prior_sd goes with noise_variance_prior; with noise_sd give prior_sd"
             )
+        if "g" in keys and _has_formula(given.get("noise_sd")):
+            raise InputError("g is in units of one noise sd; with a formula for it, give prior_sd")
         if {"noise_variance_prior", "prior_sd"} <= keys:
             raise InputError("with noise_variance_prior give relative_prior_sd, not prior_sd")
         return given
@@ -99,6 +107,22 @@ class LinearRegression(ContinuousRegression):
     @staticmethod
     def sample(rng: np.random.Generator, eta: Floats, levels: Floats, noise_sd: Floats) -> Floats:
         return eta + noise_sd * levels * rng.standard_normal(len(eta))
+
+    def log_cdf(self, eta: Floats, y: Floats, levels: Floats, noise_sd: Floats) -> Floats:
+        return np.asarray(log_ndtr((y - eta) / (levels * noise_sd)))
+
+    def log_survival(self, eta: Floats, y: Floats, levels: Floats, noise_sd: Floats) -> Floats:
+        return self.log_cdf(-eta, -y, levels, noise_sd)
+
+    @property
+    def has_frequencies(self) -> bool:
+        """Its weights are precisions."""
+        return False
+
+    @property
+    def _collapses(self) -> bool:
+        """Whether the outcomes are jointly normal, given the widths."""
+        return not (self.censored or self._predicted())
 
     def covariates(self, data: Data) -> dict[str, Floats]:
         return {"levels": self._relative_noise(data)}
@@ -115,12 +139,12 @@ class LinearRegression(ContinuousRegression):
 
     def _expressions(self) -> list[str | None]:
         by_row = self.noise_sd if isinstance(self.noise_sd, str) else None
-        return [*super()._expressions(), by_row, self.weights]
+        return [*super()._expressions(), by_row]
 
-    def _own_parameters(self) -> dict[str, Parameter]:
+    def _likelihood_keys(self) -> dict[str, Any]:
         """σ is 1 where each row's sd is known, and where the closed form integrates it out."""
-        is_shared = self.noise_sd is not None and not isinstance(self.noise_sd, str)
-        return {"noise_sd": Parameter(self.noise_sd if is_shared else 1.0, NOISE)}
+        is_one = self.noise_sd is None or isinstance(self.noise_sd, str)
+        return {"noise_sd": 1.0 if is_one else self.noise_sd}
 
     @property
     def _noise(self) -> NoiseScale:
@@ -129,29 +153,34 @@ class LinearRegression(ContinuousRegression):
 
     def _relative_noise(self, data: Data) -> Floats:
         levels = np.ones(data.size)
-        for name, power, kind in ((self.noise_sd, 1, "noise sd"), (self.weights, -0.5, "weight")):
-            if isinstance(name, str):
-                data.require((values := data.numbers(name)) > 0, f"a positive {kind}", name)
-                levels *= values**power
+        for key, power, kind in (("noise_sd", 1, "noise sd"), ("weights", -0.5, "weight")):
+            if isinstance(text := getattr(self, key), str):
+                with located(key):
+                    column = evaluated(text, data)
+                    column.require(column.numbers() > 0, f"a positive {kind}")
+                levels *= column.numbers() ** power
         return levels
 
     def _bind_parts(self, data: Data, parts: Parts, observed: dict[str, Floats]) -> Binding:
-        variance = self.noise_variance_prior
-        if variance is None:
-            return bind_collapsed(data, parts, KNOWN_NOISE)
-        prior = InverseGammaVariance(shape=variance.shape, scale=variance.scale)
-        with_noise = parts.with_last("noise_sd", Parameter(prior, NOISE))
-        # The conjugate form is in closed form only while every width is a known multiple of σ.
-        if parts.unknowns or parts.eta.groupings:
-            binding = bind_collapsed(data, with_noise, KNOWN_NOISE)
+        whole = parts
+        if variance := self.noise_variance_prior:
+            prior = InverseGammaVariance(shape=variance.shape, scale=variance.scale)
+            whole = parts.with_last("noise_sd", Parameter(prior, NOISE))
+        if not self._collapses:
+            binding = super()._bind_parts(data, whole, observed)
+        elif parts.unknowns or parts.eta.groupings:
+            binding = bind_collapsed(data, whole, KNOWN_NOISE)
         else:
+            # Every width is known, or a known multiple of σ, so σ too integrates out exactly.
             binding = bind_collapsed(data, parts, self._noise)
-        return replace(binding, parameters=with_noise.count)
+        return replace(binding, parameters=whole.count)
 
     def _outcomes(
         self, rngs: Generators, tables: Iterable[Data], parts: Parts, values: Values, fixed: Fixed
     ) -> Outcomes:
-        """All the data sets at once."""
+        """All the data sets at once, unless the noise has a predictor."""
+        if self._predicted():
+            return super()._outcomes(rngs, tables, parts, values, fixed)
         if variance := self.noise_variance_prior:
             # Drawn even if it is fixed, so that fixing it changes no later random number.
             sigma = np.sqrt([variance.scale / rng.gamma(variance.shape) for rng in rngs])
@@ -167,7 +196,7 @@ class LinearRegression(ContinuousRegression):
         return np.asarray(means + sds * noise)
 
     def _bind_stack(self, stack: Stack) -> Stacked | None:
-        if self.noise_variance_prior and self._effects():
+        if not self._collapses or (self.noise_variance_prior and self._effects()):
             return None
         if (parts := self._stacked_parts(stack)) is None:
             return None
@@ -179,7 +208,9 @@ class LinearRegression(ContinuousRegression):
 
     def _maximum(self, stack: Stack) -> Maximum | None:
         """By least squares. An unknown σ² is then the mean squared residual."""
-        if self._effects() or (parts := self._stacked_parts(stack)) is None:
+        if not self._collapses or self._effects():
+            return None
+        if (parts := self._stacked_parts(stack)) is None:
             return None
         eta = parts.eta
         sigma = parts.values["noise_sd"]

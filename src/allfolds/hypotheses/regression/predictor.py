@@ -1,6 +1,6 @@
 """A linear predictor: the keys that state one, and what they make of a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import model_validator
 
 from allfolds.arrays import Floats
-from allfolds.errors import InputError, located
+from allfolds.errors import InputError, listing, located
 from allfolds.hypotheses.base import Generators
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.fixing import Fixed
@@ -25,8 +25,10 @@ from allfolds.hypotheses.regression.prior import (
     Widths,
     per_coefficient,
 )
-from allfolds.hypotheses.supports import WidthOrPrior
+from allfolds.hypotheses.supports import Support, WidthOrPrior
+from allfolds.hypotheses.unknowns import Link
 from allfolds.schema import Real, Settings, by_name_only
+from allfolds.spelling import category
 from allfolds.structures import Factor
 
 
@@ -42,12 +44,15 @@ class PredictorKeys(Settings):
     @model_validator(mode="after")
     def _has_widths(self) -> Self:
         prior = self._prior()
-        if prior.sd is None and prior.g is None and written_terms(self.formula):
+        if prior.sd is None and prior.g is None and self._needs_widths():
             raise InputError(
                 f"give {prior.key} or g: prior widths have no default, because they decide the "
                 "evidence"
             )
         return self
+
+    def _needs_widths(self) -> bool:
+        return bool(written_terms(self.formula))
 
     def _prior(self) -> CoefficientPrior:
         return CoefficientPrior(self.prior_mean, self.prior_sd, self.g)
@@ -73,6 +78,10 @@ class PredictorKeys(Settings):
             return replace(design, offset=evaluated(self.offset, data).numbers())
 
 
+class ParameterPredictor(PredictorKeys):
+    """A predictor for the log of a positive parameter, or for the logit of a probability."""
+
+
 @dataclass(frozen=True)
 class Predictor:
     """offset + X β + random effects."""
@@ -82,6 +91,10 @@ class Predictor:
     groupings: list[Grouping]
     #: Each row's noise sd, up to a common factor.
     levels: Floats
+    #: That of the parameter whose log or logit it is. η has none.
+    support: Support | None = None
+    #: If it is a vector, its elements. Each has coefficients and effects of its own.
+    elements: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -117,11 +130,16 @@ class Predictor:
             for grouping, own in zip(first.groupings, factors, strict=True)
         ]
         coefficients = first.coefficients._replace(basis=rows(part.basis for part in parts))
-        return cls(design, coefficients, groupings, rows(part.levels for part in parts))
+        levels = rows(part.levels for part in parts)
+        return cls(design, coefficients, groupings, levels, first.support, first.elements)
 
     @property
     def basis(self) -> Floats:
         return self.coefficients.basis
+
+    @property
+    def copies(self) -> int:
+        return len(self.elements) or 1
 
     @property
     def factors(self) -> list[Factor]:
@@ -152,15 +170,30 @@ class Predictor:
     def draw(
         self, rngs: Generators, values: Values, fixed: Fixed, key: str = "coefficients"
     ) -> Floats:
-        """By data set and row. A value may be an array, with an entry for each data set.
+        """By data set, any element, and row. A value may have an entry for each data set.
 
-        `key` is the name of its coefficients in `fixed`.
+        `key` is the name of its coefficients in `fixed`, where a vector has them by element.
         """
+        if not self.elements:
+            drawn = self._draw_one(rngs, values, fixed, key, fixed.get(key))
+            return Link.onto(self.support).value(drawn) if self.support else drawn
+        given = fixed.get(key)
+        if not isinstance(given, Mapping):
+            given = dict.fromkeys(self.elements, given)
+        given = {category(element): own for element, own in given.items()}
+        if given.keys() != set(self.elements):
+            raise InputError(f"fixed.{key} must give those of each of {listing(self.elements)}")
+        each = [self._draw_one(rngs, values, fixed, f"{key}.{e}", given[e]) for e in self.elements]
+        return np.stack(each, axis=1)
+
+    def _draw_one(
+        self, rngs: Generators, values: Values, fixed: Fixed, key: str, given: Any
+    ) -> Floats:
         design = self.design
         count = len(rngs)
         u = np.array([rng.standard_normal(len(design.names)) for rng in rngs])
-        if key in fixed:
-            beta = per_coefficient(f"fixed.{key}", fixed[key], design)
+        if given is not None:
+            beta = per_coefficient(f"fixed.{key}", given, design)
             drawn = design.level(beta).reshape(count, -1)
         else:
             drawn = self.prior_level.reshape(count, -1)
@@ -168,7 +201,7 @@ class Predictor:
                 u[:, place] *= width
                 drawn += self.basis[:, place].reshape(count, -1) * u[:, place, None]
         if isinstance(fixed, Recorder) and design.names:
-            recorded = beta if key in fixed else self._in_the_users_units(u).T
+            recorded = beta if given is not None else self._in_the_users_units(u).T
             for name, value in zip(design.names, recorded, strict=True):
                 record(fixed, f"{key}.{name}", value)
         for grouping in self.groupings:

@@ -1,0 +1,50 @@
+"""Categories with no order."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from allfolds.arrays import Floats
+from allfolds.hypotheses.base import Outcomes
+from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.likelihoods.levels import LevelsRegression
+from allfolds.hypotheses.regression.parts import Parts
+
+
+class CategoricalRegression(LevelsRegression):
+    """P(y = level c) ∝ e^(η_c), where η is 0 for the first of the `levels`, the reference.
+
+    Each other level has coefficients and a random intercept of its own, all with the same prior.
+    """
+
+    family = "categorical_regression"
+
+    def log_density(self, eta: Floats, y: Floats) -> Floats:
+        every = _with_reference(eta)
+        every -= every.max(axis=0)
+        own = np.take_along_axis(every, y.astype(np.int64)[None], axis=0)[0]
+        return np.asarray(own - np.log(np.exp(every).sum(axis=0)))
+
+    def sample(self, rng: np.random.Generator, eta: Floats) -> Outcomes:
+        """The largest of the predictors plus Gumbel noise falls on each level with its chance."""
+        return self._labelled(rng.gumbel(_with_reference(eta).T).argmax(axis=1))
+
+    def _in_order(self, labels: "pd.Series[Any]") -> list[Any]:
+        if isinstance(labels.dtype, pd.CategoricalDtype):
+            return list(labels.cat.remove_unused_categories().cat.categories)
+        return sorted(labels.unique().tolist())
+
+    def _elements(self, data: Data) -> tuple[str, ...]:
+        return tuple(self._levels(data)[1:])
+
+    def _notes(self, data: Data, parts: Parts) -> list[str]:
+        reference = (
+            f"The outcome's reference level is '{self._levels(data)[0]}'. Another would change the "
+            "prior, and so the evidence: the key levels sets it."
+        )
+        return super()._notes(data, parts) + [reference] * (self.levels is None)
+
+
+def _with_reference(eta: Floats) -> Floats:
+    return np.concatenate([np.zeros((1, *eta.shape[1:])), eta])

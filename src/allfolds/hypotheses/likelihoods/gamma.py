@@ -1,0 +1,43 @@
+"""Positive amounts."""
+
+import numpy as np
+
+from allfolds.arrays import Floats
+from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.regression.generalised import ContinuousRegression
+from allfolds.hypotheses.regression.likelihood import PositiveParameter
+from allfolds.numerics.saddle_point import log_poisson
+from allfolds.numerics.tails import (
+    SMALLEST,
+    bounded_exp,
+    log_gamma_cdf,
+    log_gamma_survival,
+)
+
+
+class GammaRegression(ContinuousRegression):
+    """y is gamma with mean μ = e^η and variance μ² / shape."""
+
+    family = "gamma_regression"
+    log_concave = True
+
+    shape: PositiveParameter
+
+    def outcomes(self, data: Data) -> Floats:
+        data.require(data.numbers() > 0, "positive, as a gamma outcome must be")
+        return data.numbers()
+
+    def log_density(self, eta: Floats, y: Floats, shape: Floats) -> Floats:
+        log_ratio = np.log(y) - eta
+        # This is shape (log shape − 1) − log Γ(shape), with its large parts cancelled.
+        level = log_poisson(shape, shape) + np.log(shape)
+        return np.asarray(shape * (1 + log_ratio - bounded_exp(log_ratio)) + level - np.log(y))
+
+    def log_cdf(self, eta: Floats, y: Floats, shape: Floats) -> Floats:
+        return log_gamma_cdf(shape, np.log(shape) + np.log(y) - eta)
+
+    def log_survival(self, eta: Floats, y: Floats, shape: Floats) -> Floats:
+        return log_gamma_survival(shape, np.log(shape) + np.log(y) - eta)
+
+    def sample(self, rng: np.random.Generator, eta: Floats, shape: Floats) -> Floats:
+        return np.maximum(rng.gamma(shape, np.exp(eta) / shape), SMALLEST)

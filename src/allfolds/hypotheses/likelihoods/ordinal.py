@@ -1,0 +1,114 @@
+"""Ordered categories, such as ratings."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import AfterValidator, Discriminator, Field, Tag
+from scipy.special import log_expit, log_ndtr
+
+from allfolds.arrays import Floats
+from allfolds.errors import InputError, listing
+from allfolds.hypotheses.base import Outcomes
+from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.likelihoods.levels import LevelsRegression
+from allfolds.hypotheses.ordered import OrderedNormals
+from allfolds.hypotheses.parameters import Parameter
+from allfolds.hypotheses.regression.design import Design
+from allfolds.hypotheses.regression.formula import written_terms
+from allfolds.hypotheses.regression.likelihood import OfLikelihood
+from allfolds.hypotheses.regression.parts import Parts
+from allfolds.hypotheses.supports import REAL
+from allfolds.numerics.tails import log_one_minus_exp
+from allfolds.schema import Positive, Real, Settings
+
+
+def _rising(values: list[float]) -> list[float]:
+    if (np.diff(values) <= 0).any():
+        raise InputError("must be in rising order")
+    return values
+
+
+Rising = Annotated[list[Real], AfterValidator(_rising)]
+
+
+class CutpointPrior(Settings):
+    """Independent normals, given that they are in order. `mean` is one number, or one for each."""
+
+    mean: Real | Rising = 0.0
+    sd: Positive
+
+
+def _known_or_prior(given: Any) -> str:
+    return "known" if isinstance(given, list | tuple) else "prior"
+
+
+Cutpoints = Annotated[
+    Annotated[CutpointPrior, Tag("prior")] | Annotated[Rising, Tag("known")],
+    Discriminator(_known_or_prior),
+    OfLikelihood(),
+]
+
+
+class OrdinalRegression(LevelsRegression):
+    """P(y ≤ level c) = F(κ_c − η), for cutpoints κ_1 < κ_2 < … (McCullagh 1980).
+
+    F is the logistic or, with `link: probit`, the normal distribution function. The cutpoints take
+    the place of an intercept.
+    """
+
+    family = "ordinal_regression"
+
+    cutpoints: Cutpoints
+    link: Literal["logit", "probit"] = Field(default="logit", kw_only=True)
+
+    def log_density(self, eta: Floats, y: Floats, cutpoints: Floats) -> Floats:
+        ends = np.full((1, *cutpoints.shape[1:]), np.inf)
+        edges = np.concatenate([-ends, cutpoints, ends])
+        places = y.astype(np.int64)[None]
+        lower = np.take_along_axis(edges, places, axis=0)[0] - eta
+        upper = np.take_along_axis(edges, places + 1, axis=0)[0] - eta
+        # F is symmetric. The interval is reflected to the side where F is small and has its digits.
+        log_cdf = log_expit if self.link == "logit" else log_ndtr
+        larger = log_cdf(np.minimum(upper, -lower))
+        smaller = log_cdf(np.minimum(lower, -upper))
+        return np.asarray(larger + log_one_minus_exp(smaller - larger))
+
+    def sample(self, rng: np.random.Generator, eta: Floats, cutpoints: Floats) -> Outcomes:
+        latent = rng.logistic(eta) if self.link == "logit" else rng.normal(eta)
+        return self._labelled(np.searchsorted(cutpoints, latent))
+
+    def _in_order(self, labels: "pd.Series[Any]") -> list[Any]:
+        if isinstance(labels.dtype, pd.CategoricalDtype) and labels.dtype.ordered:
+            return list(labels.dtype.categories)
+        if labels.dtype.kind not in "biuf":
+            raise InputError(
+                f"the order of the outcome's labels ({listing(labels.unique())}) is not known. "
+                "List them under levels, from the lowest to the highest"
+            )
+        return sorted(labels.unique().tolist())
+
+    def _shared(self, data: Data) -> dict[str, Parameter]:
+        count = len(self._levels(data)) - 1
+        prior = self.cutpoints if isinstance(self.cutpoints, CutpointPrior) else None
+        values = np.array(prior.mean if prior else self.cutpoints)
+        if values.ndim and len(values) != count:
+            raise InputError(f"cutpoints: {count + 1} levels need {count}, not {len(values)}")
+        stated = OrderedNormals(np.full(count, values), prior.sd) if prior else values
+        return {"cutpoints": Parameter(stated, REAL)}
+
+    def _needs_widths(self) -> bool:
+        return super()._needs_widths() and written_terms(self.formula) != ["1"]
+
+    def _design(self, data: Data) -> Design:
+        """Coded as if it had an intercept, so that a factor keeps its reference level."""
+        with_intercept = self.model_copy(update={"formula": f"{self.formula} + 1"})
+        design = super(OrdinalRegression, with_intercept)._design(data).without_intercept()
+        # Elsewhere g's columns are made orthogonal to the intercept.
+        return design if self._prior().g is None else design.centred(data.defining)
+
+    def _notes(self, data: Data, parts: Parts) -> list[str]:
+        taken = (
+            f"The levels are taken from the table, in the order {listing(self._levels(data), 12)}."
+        )
+        return super()._notes(data, parts) + [taken] * (self.levels is None)

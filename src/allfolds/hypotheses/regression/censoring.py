@@ -1,0 +1,88 @@
+"""The key `censored`, which says of each row whether its outcome is only a bound."""
+
+import re
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator, Discriminator, Tag, model_validator
+
+from allfolds.arrays import Floats
+from allfolds.errors import InputError, listing
+from allfolds.hypotheses.base import Outcomes
+from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.regression.expressions import Expression, evaluated
+from allfolds.schema import Settings
+
+Condition = Annotated[Expression, BeforeValidator(lambda x: int(x) if isinstance(x, bool) else x)]
+#: As in y >= 10, or y <= limit.
+_AT_LIMIT = re.compile(r"\s*`?(?P<outcome>[^`<>=]+?)`?\s*(?P<relation>[<>])=(?P<limit>[^<>=]+)")
+
+
+class Censoring(Settings):
+    """`right` is true where the outcome is only a lower bound, and `left` an upper bound."""
+
+    right: Condition | None = None
+    left: Condition | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_blank(cls, given: Any) -> Any:
+        """A side that is left blank would take its bounds for exact values."""
+        if (
+            isinstance(given, dict)
+            and given
+            and not any(each is not None for each in given.values())
+        ):
+            raise InputError("needs a condition for right or for left")
+        return given
+
+    @classmethod
+    def of(cls, key: "Censoring | str | None") -> "Censoring":
+        return key if isinstance(key, Censoring) else cls.model_construct(right=key)
+
+    def expressions(self) -> list[str | None]:
+        return [self.right, self.left]
+
+    def sides(self, data: Data) -> Floats:
+        """By row: 1 if it is censored on the right, −1 on the left, and else 0."""
+        right, left = (_flags(condition, data) for condition in self.expressions())
+        if (both := right * left > 0).any():
+            raise InputError(f"row {listing(data.frame.index[both])} is censored on both sides")
+        return right - left
+
+    def applied(self, outcomes: Outcomes, data: Data) -> Outcomes:
+        """Simulated outcomes as they would be recorded. One beyond its limit becomes that limit."""
+        if self.right:
+            outcomes = np.minimum(outcomes, _limit(self.right, ">", data))
+        if self.left:
+            outcomes = np.maximum(outcomes, _limit(self.left, "<", data))
+        return outcomes
+
+
+def _flags(condition: str | None, data: Data) -> Floats:
+    if condition is None:
+        return np.zeros(data.size)
+    advice = f"; write a comparison, such as {condition} == 0"
+    return evaluated(condition, data, may_read_outcome=True).flags(advice)
+
+
+def _limit(condition: str, relation: str, data: Data) -> Floats:
+    found = _AT_LIMIT.fullmatch(condition)
+    name = found and data.named(found["outcome"])
+    is_outcome = name == data.outcome if data.outcome else name not in data.names
+    if not (found and is_outcome and found["relation"] == relation):
+        raise InputError(
+            f"{condition!r} does not say at what value a row is censored. To simulate, compare the "
+            f"outcome with a number or a column, as in y {relation}= limit"
+        )
+    return evaluated(found["limit"].strip(), data).numbers()
+
+
+def _one_side_or_both(given: Any) -> str:
+    return "both" if isinstance(given, dict | Censoring) else "right"
+
+
+CensoringKey = Annotated[
+    Annotated[Condition, Tag("right")] | Annotated[Censoring, Tag("both")],
+    Discriminator(_one_side_or_both),
+]
