@@ -8,7 +8,7 @@ from allfolds.api.running import Prepared, curve_of, without_missing, working
 from allfolds.engines import Method, Options, plan
 from allfolds.errors import listing
 from allfolds.hypotheses import Data, Hypothesis
-from allfolds.hypotheses.rivals import Rival, require_comparable
+from allfolds.hypotheses.rivals import Rival, common_data, outcome_of, require_comparable
 from allfolds.numerics.threads import serial_blas
 from allfolds.results.comparison import Comparison
 from allfolds.results.curve import Curve
@@ -28,8 +28,9 @@ def decompose(
 ) -> Curve:
     """Split a hypothesis's log evidence by subset size, eq. (11), and by datum, eq. (12).
 
-    `data` is a DataFrame with the column `outcome`, or the outcomes alone. With `group`, each
-    group of rows is one datum. `method` is "auto" (exact whenever that is quick), "exact" or
+    `data` is a DataFrame with the column `outcome`, or the outcomes alone. A formula's left side
+    may name the outcome instead. With `group`, each group of rows is one datum.
+    `method` is "auto" (exact whenever that is quick), "exact" or
     "sampled". Sampling goes on until each mcse is at most `tolerance` × max(1, |s_k − s_d|);
     the default is 0.002, or 0.02 for particles, and more for a model that fits very badly. The
     result does not depend on `cores`.
@@ -37,8 +38,9 @@ def decompose(
     options = Options.parse({"method": method, "tolerance": tolerance, "seed": seed})
     alone = {"the first argument": hypothesis}
     require_comparable(alone)
-    rows = Data.of(data, outcome, group)
+    rows = Data.of(data, outcome_of(alone, outcome), group)
     rows, dropped = without_missing(rows, alone) if drop_missing else (rows, ())
+    rows = common_data(alone, rows)
     with serial_blas():
         work = plan(hypothesis.bind(rows), options)
     with working("Scoring subsets", cores) as workers:
@@ -68,6 +70,6 @@ def compare(
     `subsets_of`, whose prior probability its hypotheses share.
     """
     options = Options.parse({"method": method, "tolerance": tolerance, "seed": seed})
-    rows = Data.of(data, outcome, group)
+    rows = Data.of(data, outcome_of(hypotheses, outcome), group)
     work = Prepared.of(hypotheses, rows, options, prior_probabilities, drop_missing=drop_missing)
     return work.run(cores)

@@ -15,7 +15,7 @@ from allfolds.engines.estimate import Paused
 from allfolds.errors import InputError, listing, located
 from allfolds.hypotheses import Data, Hypothesis
 from allfolds.hypotheses.regression.subsets import Member, Subsets
-from allfolds.hypotheses.rivals import Rival, expanded, prior_of, require_comparable
+from allfolds.hypotheses.rivals import Rival, common_data, expanded, prior_of, require_comparable
 from allfolds.numerics.threads import Workers, available_cores, serial_blas
 from allfolds.results.comparison import Comparison
 from allfolds.results.curve import Curve
@@ -48,6 +48,7 @@ class Prepared:
         require_comparable(hypotheses)
         prior = prior_of(list(hypotheses), stated)
         data, dropped = without_missing(data, rivals) if drop_missing else (data, ())
+        data = common_data(rivals, data)
         for name, rival in rivals.items():
             if isinstance(rival, Subsets):
                 with located(f"hypothesis {name!r}"):

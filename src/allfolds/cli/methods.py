@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from allfolds.hypotheses import FAMILIES
 from allfolds.hypotheses.regression.subsets import marginal_subsets
 from allfolds.io.entries import Entry
 from allfolds.io.store import Results
@@ -17,28 +18,23 @@ REFERENCES = (
 #: A longer list of names is counted, and not spelt out.
 MOST_NAMES = 4
 
-FAMILIES = {
-    "bernoulli": "a Bernoulli distribution",
-    "beta_bernoulli": "a Bernoulli distribution whose probability has a Beta(a, b) prior",
-    "beta_geometric": "a geometric distribution whose probability has a Beta(a, b) prior",
-    "dirichlet_categorical": "a categorical distribution with a Dirichlet(alpha) prior",
-    "gamma_poisson": "a Poisson distribution whose rate has a gamma prior",
-    "gaussian_process": "a Gaussian process",
-    "negative_binomial": "a negative binomial distribution",
-    "normal": "a normal distribution",
-    "normal_mean": "a normal distribution whose mean has a normal prior",
-    "poisson": "a Poisson distribution",
-    "poisson_regression": "a Poisson regression",
-    "python": "a model written in Python",
-    "student_regression": "a Student-t regression",
-    "student_t": "a Student-t distribution",
-}
 #: The keys that do not explain themselves. Any other is spelt with spaces.
 KEYS = {
     "g": "Zellner's g",
     "relative_prior_sd": "prior sd in units of the noise sd",
     "noise_variance_prior": "an inverse gamma prior on the noise variance",
     "transform": "the outcome transformed by",
+    "prior_df": "Student-t degrees of freedom",
+    "random_sd": "each random effect's sd",
+    "censored": "censored where",
+    "zero_inflation": "probability of an extra zero",
+    "hurdle": "a hurdle, with the probability of a zero",
+}
+PRESETS = {
+    "jzs": "the Jeffreys–Zellner–Siow priors of the R package BayesFactor, which are flat on the "
+    "intercept and the log noise sd and Cauchy on standardised effects",
+    "unit_information": "Zellner's prior on its coefficients, with g the number of rows, and flat "
+    "priors on any intercept and log noise scale",
 }
 BLOCKS = "by Monte Carlo over random subsets, each scored exactly"
 KNOTS = ", and interpolated between sizes where the curve is smooth"
@@ -115,14 +111,19 @@ def _named(entry: Entry) -> str:
 
 def _model(entry: Entry) -> str:
     family = entry["family"]
-    model = FAMILIES.get(family, f"a {family.replace('_', ' ')}")
+    title = FAMILIES[family].title if family in FAMILIES else "a model written in Python"
+    model = title or f"a {family.replace('_', ' ')}"
     stated = [
         _setting(key, value)
         for key, value in entry.items()
-        if key not in ("name", "family", "formula", "subsets_of") and value not in ([], {})
+        if key not in ("name", "family", "formula", "subsets_of", "priors")
+        and value not in ([], {})
     ]
-    if "formula" in entry:
-        model += " with normal priors on its coefficients, centred on 0 unless stated"
+    if "priors" in entry:
+        model += f" with {PRESETS[entry['priors']]}"
+    elif "formula" in entry:
+        kind = "Student-t" if isinstance(entry.get("prior_df"), float) else "normal"
+        model += f" with {kind} priors on its coefficients, centred on 0 unless stated"
     return f"{model}: {'; '.join(stated)}" if stated else model
 
 

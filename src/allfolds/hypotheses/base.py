@@ -56,6 +56,8 @@ class Hypothesis(Settings):
     """
 
     family: ClassVar[str | None] = None
+    #: How a paper's methods name it, if not as its family does.
+    title: ClassVar[str | None] = None
     #: True for probabilities, False for densities, None where only the user knows.
     discrete: ClassVar[bool | None] = False
     #: What a simulation draws from the prior, unless `fixed` gives it.
@@ -125,6 +127,14 @@ class Hypothesis(Settings):
     def censored_sides(self, data: Data) -> Floats | None:
         """By row: 1 for a lower bound, −1 for an upper one, else 0. None if it is not known."""
         return np.zeros(data.size) if self.names_its_columns else None
+
+    def named_outcome(self) -> str | None:
+        """The outcome's column, if a formula names it."""
+        return None
+
+    def flat_priors(self) -> frozenset[str]:
+        """The parameters whose priors stand in for flat ones, in words."""
+        return frozenset()
 
     def frequencies(self, data: Data) -> Ints | None:
         """How many data each row stands for, if it says so."""

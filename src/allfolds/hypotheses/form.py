@@ -14,7 +14,7 @@ class Form(NamedTuple):
 
     @property
     def has_groups(self) -> bool:
-        return "random_intercept" in self.assumed or "random_slope" in self.assumed
+        return any(key.startswith("random_") for key in self.assumed)
 
     def shares_likelihood(self, other: "Form") -> bool:
         keys = "likelihood", "transform", "link"

@@ -195,6 +195,30 @@ class InverseGammaVariance(Prior):
         return np.sqrt(self.scale / gammas)
 
 
+class PartialCorrelation(Prior):
+    """(1 + x) / 2 ~ Beta(shape, shape), as each partial correlation is under an LKJ prior."""
+
+    shape: Positive
+
+    def support(self) -> tuple[float, float]:
+        return -1.0, 1.0
+
+    def logpdf(self, x: Floats) -> Any:
+        level = betaln(self.shape, 0.5)
+        return xlog1py(self.shape - 1, x) + xlog1py(self.shape - 1, -x) - level
+
+    def rvs(self, size: int, random_state: Generator) -> Any:
+        return 2 * random_state.beta(self.shape, self.shape, size) - 1
+
+
+class LKJ(Settings):
+    """A density of det(R)^(eta − 1) for a correlation matrix R. It is uniform at eta = 1."""
+
+    distribution: Literal["lkj"]
+    #: Below 0.2, a part of the prior lies within rounding of ±1.
+    eta: Annotated[Real, Field(ge=0.2, le=1e6)]
+
+
 @dataclass(frozen=True)
 class RandomVariable:
     """One of SciPy's newer objects, such as `stats.Uniform(a=1, b=2)`, as a frozen distribution."""

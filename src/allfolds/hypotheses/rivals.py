@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from numbers import Real
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from allfolds.arrays import Floats
-from allfolds.errors import InputError, listing, unknown
+from allfolds.errors import InputError, listing, located, unknown
 from allfolds.hypotheses.base import Hypothesis
+from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.regression.base import Regression
 from allfolds.hypotheses.regression.subsets import Member, Subsets
 from allfolds.schema import require_distinct
 
@@ -65,6 +67,77 @@ def require_comparable(hypotheses: Mapping[str, Hypothesis]) -> None:
         raise InputError(
             f"{kinds[True]!r} is discrete and {kinds[False]!r} is continuous: a probability "
             "cannot be compared with a density"
+        )
+    if pair := _differing({name: each.flat_priors() for name, each in hypotheses.items()}):
+        first, second = (" and ".join(sorted(hypotheses[name].flat_priors())) for name in pair)
+        raise InputError(
+            f"{pair[0]!r} is flat on {first or 'nothing'}, and {pair[1]!r} on "
+            f"{second or 'nothing'}, so their Bayes factor would be arbitrary. Give both the same "
+            "priors: preset, or state the priors of both. To test a mean against formula 0, give "
+            "the other prior_mean: 0"
+        )
+
+
+def _differing(values: Mapping[str, Any]) -> tuple[str, str] | None:
+    """The names of two values that are not equal, if there are any."""
+    first = next(iter(values), "")
+    others = (name for name, value in values.items() if not np.array_equal(value, values[first]))
+    return next(((first, name) for name in others), None)
+
+
+def _bases(rivals: Mapping[str, Rival]) -> dict[str, Hypothesis]:
+    """All the members of a `subsets_of` score the same thing, so one can speak for them."""
+    return {name: r.base if isinstance(r, Subsets) else r for name, r in rivals.items()}
+
+
+def outcome_of(rivals: Any, stated: str | None) -> str | None:
+    """The outcome as it is stated, or else as the formulas' left sides name it."""
+    if stated is not None or not isinstance(rivals, Mapping):
+        return stated
+    named = (h.named_outcome() for h in _bases(rivals).values() if isinstance(h, Hypothesis))
+    return next(filter(None, named), None)
+
+
+def common_data(rivals: Mapping[str, Rival], data: Data) -> Data:
+    """The data that all of them score, with as many copies of a row as its frequency."""
+    counts = {}
+    sides = {}
+    for name, hypothesis in _bases(rivals).items():
+        with located(f"hypothesis {name!r}" if len(rivals) > 1 else ""):
+            frequencies = hypothesis.frequencies(data)
+            counts[name] = np.ones(data.size, np.int64) if frequencies is None else frequencies
+            if (own := hypothesis.censored_sides(data)) is not None:
+                sides[name] = own
+    if pair := _differing(counts):
+        raise InputError(
+            f"{pair[0]!r} and {pair[1]!r} score different data, since weights repeats the rows "
+            "differently. Give both the same frequencies, or repeat the rows in the table"
+        )
+    if pair := _differing(sides):
+        rows = listing(data.frame.index[sides[pair[0]] != sides[pair[1]]])
+        raise InputError(
+            f"{pair[0]!r} and {pair[1]!r} differ in the censoring of row {rows}: a probability "
+            "cannot be compared with a density. Give both the same key censored"
+        )
+    repeats = next(iter(counts.values()))
+    return data if (repeats == 1).all() else data.repeated(repeats)
+
+
+def require_comparable_on_any_data(hypotheses: Mapping[str, Hypothesis]) -> None:
+    """For a study, whose data do not exist yet."""
+    require_comparable(hypotheses)
+    for name, hypothesis in hypotheses.items():
+        if isinstance(hypothesis, Regression) and hypothesis.has_frequencies:
+            raise InputError(
+                f"{name!r} has frequencies as weights, but a simulated row is one datum"
+            )
+    built_in = {name: each for name, each in hypotheses.items() if each.names_its_columns}
+    if pair := _differing(
+        {name: repr(getattr(h, "censored", None)) for name, h in built_in.items()}
+    ):
+        raise InputError(
+            f"{pair[0]!r} and {pair[1]!r} differ in the key censored: a probability cannot be "
+            "compared with a density"
         )
 
 

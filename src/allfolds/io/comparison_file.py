@@ -13,6 +13,7 @@ from allfolds.api.running import Prepared, columns_used
 from allfolds.engines import Options
 from allfolds.errors import InputError, located
 from allfolds.hypotheses import Data
+from allfolds.hypotheses.rivals import outcome_of
 from allfolds.io.dependencies import Dependencies, plain_files, recording
 from allfolds.io.documents import read_yaml
 from allfolds.io.entries import (
@@ -37,7 +38,7 @@ MAX_VARIANTS = 200
 
 class ComparisonSettings(Options):
     data: Text | None = None
-    outcome: Text
+    outcome: Text | None = None
     group: Text | None = None
     read: ReadOptions = ReadOptions()
     drop_missing: bool = False
@@ -90,6 +91,10 @@ class ComparisonFile:
                     raise InputError(f"a comparison's sweep is limited to {MAX_VARIANTS} points")
                 with located(describe(point)):
                     variants.append((point, read_entries(sections["hypotheses"], path.parent)))
+            outcome = outcome_of(hypotheses_of(variants[0][1]), settings.outcome)
+            if outcome is None:
+                raise InputError("name the outcome with the key outcome, or as y in y ~ x")
+        settings = settings.model_copy(update={"outcome": outcome})
         table = table or path.parent / Path(str(settings.data)).expanduser()
         return cls(path, settings, table, variants, code)
 

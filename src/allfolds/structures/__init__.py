@@ -20,12 +20,14 @@ from allfolds.structures.process import ProcessGaussian
 from allfolds.structures.scale import NoiseScale
 from allfolds.structures.simple import Additive, Independent, SetFunction
 from allfolds.structures.stacked import Stacked, StackedAdditive, StackedIndependent, StackedLinear
-from allfolds.structures.widths import UnknownWidths
+from allfolds.structures.widths import CoefficientLaw, CoefficientPriors
 
 __all__ = [
     "Additive",
     "Binding",
     "ClosedForm",
+    "CoefficientLaw",
+    "CoefficientPriors",
     "DenseGaussian",
     "Factor",
     "GeneralisedLinear",
@@ -46,7 +48,6 @@ __all__ = [
     "StackedLinear",
     "Structure",
     "Tractable",
-    "UnknownWidths",
     "exact_probes",
 ]
 

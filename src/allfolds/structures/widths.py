@@ -1,12 +1,14 @@
-"""A regression with no closed form, whose coefficients' prior widths are unknown."""
+"""A regression with no closed form, whose coefficients' priors are not known normals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import betaln, log_ndtr, ndtri_exp, stdtrit
 
 from allfolds.arrays import Floats, Ints
+from allfolds.numerics.tails import log_student_cdf
 from allfolds.structures.collapsed import JointPrior
 from allfolds.structures.generalised import GeneralisedLinear
 from allfolds.structures.intercepts import RandomInterceptModel
@@ -14,13 +16,46 @@ from allfolds.structures.parametric import Parametric
 
 
 @dataclass(frozen=True)
-class UnknownWidths(Parametric):
+class CoefficientLaw:
+    """β / τ has Student's t distribution, or the normal one if `df` is None.
+
+    With a `sign` of ±1, it is cut off to the side where sign × (β − edge) > 0.
+    """
+
+    df: float | None = None
+    sign: int = 0
+    edge: float = 0.0
+
+    def _log_mass(self, width: Floats) -> Floats:
+        """Of the side that is kept."""
+        bound = -self.sign * self.edge / width
+        return np.asarray(log_student_cdf(np.array(self.df), bound) if self.df else log_ndtr(bound))
+
+    def from_normal(self, normal: Floats, width: Floats) -> Floats:
+        """β, as the quantile at a standard normal number."""
+        log_share = log_ndtr(normal) + (self._log_mass(width) if self.sign else 0.0)
+        quantile = stdtrit(self.df, np.exp(log_share)) if self.df else ndtri_exp(log_share)
+        return np.asarray(width * quantile * (-self.sign or 1))
+
+    def log_density(self, beta: Floats, width: Floats) -> Floats:
+        square = (beta / width) ** 2
+        if self.df:
+            level = betaln(self.df / 2, 0.5) + np.log(self.df) / 2
+            density = -(self.df + 1) / 2 * np.log1p(square / self.df) - level
+        else:
+            density = -(square + np.log(2 * np.pi)) / 2
+        return np.asarray(density - np.log(width) - (self._log_mass(width) if self.sign else 0.0))
+
+
+@dataclass(frozen=True)
+class CoefficientPriors(Parametric):
     """The `unit` model's θ begins with coefficients β ~ N(0, I). Here β_i ~ N(0, τ_i²) instead.
 
     θ is z, the rest of that model's θ, and the unknowns behind τ. With s_i about the sd to which
     the data fix β_i, z_i = β_i √(1 / τ_i² + 1 / s_i²). That is the non-centred form where τ is
     small and the centred one where it is large, so the posterior has no narrow funnel at either end
-    (Papaspiliopoulos, Roberts and Sköld 2007).
+    (Papaspiliopoulos, Roberts and Sköld 2007). Some coefficients may have other `laws`. For one
+    that has a sign, z_i is the log of its distance from the edge, on that same scale.
     """
 
     threads = plateaus = True
@@ -32,6 +67,8 @@ class UnknownWidths(Parametric):
     #: Of the values that `prior.given` returns by name, with those of the unit model.
     widths: Callable[[Any], Sequence[Any]]
     resolution: Floats
+    #: By place in θ.
+    laws: Mapping[int, CoefficientLaw]
 
     def _widths_and_spreads(self, theta: Floats) -> tuple[Floats, Floats]:
         """τ, and the prior sd of z. Neither depends on z."""
@@ -48,18 +85,35 @@ class UnknownWidths(Parametric):
 
     def _natural(self, theta: Floats) -> Floats:
         widths, spreads = self._widths_and_spreads(theta)
-        return self._scaled(theta, widths / spreads)
+        steps = widths / spreads
+        natural = self._scaled(theta, steps)
+        for i, law in self.laws.items():
+            if law.sign:
+                distance = np.exp(np.minimum(theta[..., i], 100)) * steps[..., i]
+                natural[..., i] = law.edge + law.sign * distance
+        return natural
 
     def sample_prior(self, rng: np.random.Generator, count: int) -> Floats:
         theta = np.column_stack([self.unit.sample_prior(rng, count), self.prior.sample(rng, count)])
-        theta[:, : len(self.resolution)] *= self._widths_and_spreads(theta)[1]
+        widths, spreads = self._widths_and_spreads(theta)
+        others = {i: law.from_normal(theta[:, i], widths[:, i]) for i, law in self.laws.items()}
+        theta[:, : len(self.resolution)] *= spreads
+        for i, law in self.laws.items():
+            z = (others[i] - law.edge) * spreads[:, i] / widths[:, i]
+            theta[:, i] = np.log(np.maximum(law.sign * z, 1e-300)) if law.sign else z
         return theta
 
     def log_prior(self, theta: Floats) -> Floats:
-        u = theta[..., self.unit.dimension :]
-        spreads = self._widths_and_spreads(theta)[1]
-        standard = self.unit.log_prior(self._scaled(theta, 1 / spreads))
-        return np.asarray(standard - np.log(spreads).sum(axis=-1) + self.prior.log_density(u))
+        widths, spreads = self._widths_and_spreads(theta)
+        standard = self._scaled(theta, 1 / spreads)
+        # A coefficient with a law of its own is put at 0, where the normal density is known.
+        standard[..., list(self.laws)] = 0.0
+        total = self.unit.log_prior(standard) - np.log(spreads).sum(axis=-1)
+        natural = self._natural(theta) if self.laws else theta
+        for i, law in self.laws.items():
+            total += law.log_density(natural[..., i], widths[..., i]) + np.log(2 * np.pi) / 2
+            total += np.log(widths[..., i]) + (theta[..., i] if law.sign else 0.0)
+        return np.asarray(total + self.prior.log_density(theta[..., self.unit.dimension :]))
 
     def log_likelihood(self, theta: Floats, subsets: Ints) -> Floats:
         return self.unit.log_likelihood(self._natural(theta), subsets)

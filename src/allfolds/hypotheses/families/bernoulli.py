@@ -17,6 +17,7 @@ class Bernoulli(BinaryOutcome, SimpleHypothesis):
     """P(y = 1) = p."""
 
     family = "bernoulli"
+    title = "a Bernoulli distribution"
 
     p: Probability
 
@@ -43,6 +44,7 @@ class BetaBernoulli(BinaryOutcome, Exchangeable):
     """
 
     family = "beta_bernoulli"
+    title = "a Bernoulli distribution whose probability has a Beta(a, b) prior"
     parameters = ("p",)
 
     a: Positive

@@ -28,6 +28,7 @@ class DirichletCategorical(Exchangeable):
     """P(y = c | p) = p_c, with p ~ Dirichlet(alpha). `alpha` lists every possible category."""
 
     family = "dirichlet_categorical"
+    title = "a categorical distribution with a Dirichlet(alpha) prior"
     discrete = True
     parameters = ("p",)
 

@@ -28,6 +28,7 @@ class GaussianProcess(Hypothesis):
     """y ~ N(mean, Σ kernels(inputs) + noise_sd² I). Each subset keeps its rows' inputs."""
 
     family = "gaussian_process"
+    title = "a Gaussian process"
 
     inputs: Annotated[list[Text], Field(min_length=1)]
     kernels: Annotated[list[AnyKernel], Field(min_length=1)]

@@ -22,6 +22,7 @@ class BetaGeometric(Exchangeable):
     """
 
     family = "beta_geometric"
+    title = "a geometric distribution whose probability has a Beta(a, b) prior"
     discrete = True
     parameters = ("p",)
 

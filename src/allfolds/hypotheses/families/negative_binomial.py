@@ -19,6 +19,7 @@ class NegativeBinomial(SimpleHypothesis):
     """
 
     family = "negative_binomial"
+    title = "a negative binomial distribution"
     discrete = True
 
     mean: Positive

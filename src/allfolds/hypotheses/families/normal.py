@@ -21,6 +21,7 @@ class Normal(SimpleHypothesis):
     """y ~ N(mean, sd²)."""
 
     family = "normal"
+    title = "a normal distribution"
 
     mean: Real
     sd: WidthOrPrior
@@ -39,6 +40,7 @@ class NormalMean(Hypothesis):
     """y | mean ~ N(mean, sd²), with mean ~ N(prior_mean, prior_sd²)."""
 
     family = "normal_mean"
+    title = "a normal distribution whose mean has a normal prior"
     parameters = ("mean",)
 
     sd: WidthOrPrior

@@ -18,6 +18,7 @@ class Poisson(SimpleHypothesis):
     """P(y) = rate^y e^(−rate) / y!."""
 
     family = "poisson"
+    title = "a Poisson distribution"
     discrete = True
 
     rate: Positive
@@ -40,6 +41,7 @@ class GammaPoisson(Exchangeable):
     """
 
     family = "gamma_poisson"
+    title = "a Poisson distribution whose rate has a gamma prior"
     discrete = True
     parameters = ("rate",)
 

@@ -15,6 +15,7 @@ class StudentT(SimpleHypothesis):
     """(y − location) / scale has Student's t distribution with `df` degrees of freedom."""
 
     family = "student_t"
+    title = "a Student-t distribution"
 
     df: PositiveOrPrior
     location: Real

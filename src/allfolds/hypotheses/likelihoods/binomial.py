@@ -98,6 +98,7 @@ class LogisticRegression(BinomialRegression):
     """P(success) = 1 / (1 + e^(−η)). With `trials`, the outcome counts successes."""
 
     family = "logistic_regression"
+    eta_unit = "log odds"
 
     def log_density(self, eta: Floats, y: Floats, trials: Floats) -> Floats:
         return in_lanes(_logistic, eta, [y, trials], [])
@@ -126,6 +127,7 @@ class ProbitRegression(BinomialRegression):
     """P(success) = Φ(η). With `trials`, the outcome counts successes."""
 
     family = "probit_regression"
+    eta_unit = "probits"
 
     def log_density(self, eta: Floats, y: Floats, trials: Floats) -> Floats:
         return in_lanes(_probit, eta, [y, trials], [])

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from allfolds.arrays import Floats
+from allfolds.errors import listing
 from allfolds.hypotheses.base import Outcomes
 from allfolds.hypotheses.data import Data
-from allfolds.hypotheses.likelihoods.levels import LevelsRegression
+from allfolds.hypotheses.likelihoods.levels import MAX_LEVELS, LevelsRegression
 from allfolds.hypotheses.regression.parts import Parts
 
 
@@ -37,6 +38,11 @@ class CategoricalRegression(LevelsRegression):
 
     def _elements(self, data: Data) -> tuple[str, ...]:
         return tuple(self._levels(data)[1:])
+
+    def flat_priors(self) -> frozenset[str]:
+        """Each level has an intercept, so rivals must have the same levels."""
+        levels = f", for {listing(sorted(self.levels), MAX_LEVELS)}" if self.levels else ""
+        return frozenset(part + levels for part in super().flat_priors())
 
     def _notes(self, data: Data, parts: Parts) -> list[str]:
         reference = (

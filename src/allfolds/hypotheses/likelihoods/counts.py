@@ -20,6 +20,8 @@ class PoissonRegression(CountRegression):
     """y ~ Poisson(e^η)."""
 
     family = "poisson_regression"
+    title = "a Poisson regression"
+    eta_unit = "log units of the outcome"
     log_concave = True
 
     def constant(self, y: Floats) -> Floats:
@@ -53,6 +55,7 @@ class NegativeBinomialRegression(CountRegression):
     """Counts with mean μ = e^η and variance μ + μ² / shape."""
 
     family = "negative_binomial_regression"
+    eta_unit = "log units of the outcome"
     log_concave = True
 
     shape: PositiveParameter

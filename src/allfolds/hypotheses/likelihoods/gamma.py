@@ -19,6 +19,7 @@ class GammaRegression(ContinuousRegression):
     """y is gamma with mean μ = e^η and variance μ² / shape."""
 
     family = "gamma_regression"
+    eta_unit = "log units of the outcome"
     log_concave = True
 
     shape: PositiveParameter

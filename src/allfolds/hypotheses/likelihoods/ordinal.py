@@ -14,9 +14,10 @@ from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.likelihoods.levels import LevelsRegression
 from allfolds.hypotheses.ordered import OrderedNormals
 from allfolds.hypotheses.parameters import Parameter
-from allfolds.hypotheses.regression.design import Design
+from allfolds.hypotheses.regression.design import Design, build_design
 from allfolds.hypotheses.regression.formula import written_terms
 from allfolds.hypotheses.regression.likelihood import OfLikelihood
+from allfolds.hypotheses.regression.notation import pieces
 from allfolds.hypotheses.regression.parts import Parts
 from allfolds.hypotheses.supports import REAL
 from allfolds.numerics.tails import log_one_minus_exp
@@ -46,7 +47,7 @@ def _known_or_prior(given: Any) -> str:
 Cutpoints = Annotated[
     Annotated[CutpointPrior, Tag("prior")] | Annotated[Rising, Tag("known")],
     Discriminator(_known_or_prior),
-    OfLikelihood(),
+    OfLikelihood(preset={"mean": 0, "sd": 5}),
 ]
 
 
@@ -58,6 +59,7 @@ class OrdinalRegression(LevelsRegression):
     """
 
     family = "ordinal_regression"
+    title = "an ordinal regression"
 
     cutpoints: Cutpoints
     link: Literal["logit", "probit"] = Field(default="logit", kw_only=True)
@@ -100,12 +102,15 @@ class OrdinalRegression(LevelsRegression):
     def _needs_widths(self) -> bool:
         return super()._needs_widths() and written_terms(self.formula) != ["1"]
 
-    def _design(self, data: Data) -> Design:
+    def _columns_of_terms(self, data: Data) -> Design:
         """Coded as if it had an intercept, so that a factor keeps its reference level."""
-        with_intercept = self.model_copy(update={"formula": f"{self.formula} + 1"})
-        design = super(OrdinalRegression, with_intercept)._design(data).without_intercept()
+        design = build_design(f"{pieces(self.formula).fixed} + 1", data).without_intercept()
         # Elsewhere g's columns are made orthogonal to the intercept.
-        return design if self._prior().g is None else design.centred(data.defining)
+        return design.centred(data.defining) if self.g is not None or self.priors else design
+
+    @property
+    def _has_intercept(self) -> bool:
+        return False
 
     def _notes(self, data: Data, parts: Parts) -> list[str]:
         taken = (

@@ -16,6 +16,8 @@ class StudentRegression(ContinuousRegression):
     """(y − η) / scale has Student's t distribution with `df` degrees of freedom."""
 
     family = "student_regression"
+    title = "a Student-t regression"
+    eta_unit = "units of the outcome"
 
     df: PositiveParameter
     scale: NoiseParameter

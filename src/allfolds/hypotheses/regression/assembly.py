@@ -14,14 +14,15 @@ from allfolds.hypotheses.priors import is_prior
 from allfolds.hypotheses.regression.likelihood import Likelihood
 from allfolds.hypotheses.regression.parts import Parts
 from allfolds.hypotheses.regression.predictor import Predictor
-from allfolds.hypotheses.rounding import rounding_floor
+from allfolds.hypotheses.rounding import PRECISION, rounding_floor
 from allfolds.hypotheses.unknowns import Link, Unknowns, unconstrained
 from allfolds.structures import (
+    CoefficientLaw,
+    CoefficientPriors,
     GeneralisedLinear,
     LinearPredictor,
     Parametric,
     RandomInterceptModel,
-    UnknownWidths,
 )
 
 #: About how far one row leaves η uncertain, on the scale of a log or a logit.
@@ -44,12 +45,12 @@ class Assembly:
         widths = [width for each in predictors.values() for width in each.coefficients.widths]
         paths = {path for width in widths for path in (width.path, width.unit)}
         unknowns = {path: each for path, each in parts.unknowns.items() if path in paths}
-        if not unknowns:
+        if not unknowns and not self._laws():
             return self._standard({key: self._rotated(each) for key, each in predictors.items()})
         unit = self._standard({key: each.basis for key, each in predictors.items()})
         # The noise scale, of which a width may be a multiple, has its place in θ already.
         own = {path: each for path, each in unknowns.items() if path not in parts.shared}
-        return UnknownWidths(
+        return CoefficientPriors(
             self.data.order,
             self.data.starts,
             dimension=unit.dimension + len(own),
@@ -58,6 +59,7 @@ class Assembly:
             prior=Unknowns.of(parts.values, own),
             widths=self._widths,
             resolution=np.concatenate([self._resolution(key) for key in predictors]),
+            laws=self._laws(),
         )
 
     def _require_one_intercept_at_most(self) -> None:
@@ -78,6 +80,11 @@ class Assembly:
     def _widths(self, values: Values) -> list[Any]:
         predictors = self.parts.predictors.values()
         return [width for each in predictors for width in each.widths(values) * each.copies]
+
+    def _laws(self) -> dict[int, CoefficientLaw]:
+        predictors = self.parts.predictors.values()
+        laws = (law for each in predictors for law in each.coefficients.laws * each.copies)
+        return {place: law for place, law in enumerate(laws) if law}
 
     def _resolution(self, key: str) -> Floats:
         """About the sd to which the data fix each of a predictor's coefficients."""
@@ -101,7 +108,10 @@ class Assembly:
 
     def _linear(self, predictor: Predictor, factor: Floats) -> LinearPredictor:
         support = predictor.support
-        link = Link.onto(support.above(self._least_noise)) if support else None
+        # Under normal priors on a log scale, ties leave the evidence finite. Only floating point
+        # puts a floor under such a scale.
+        error = PRECISION * float(np.abs(self.observed["y"]).max())
+        link = Link.onto(support.above(error)) if support else None
         shape = (predictor.copies,) if predictor.elements else ()
         return LinearPredictor(np.ascontiguousarray(factor), predictor.prior_level, link, shape)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -23,12 +23,21 @@ from allfolds.hypotheses.parameters import (
 from allfolds.hypotheses.priors import is_prior
 from allfolds.hypotheses.recording import without
 from allfolds.hypotheses.regression.assembly import Assembly
-from allfolds.hypotheses.regression.effects import Intercepts, StatedEffects, listed
+from allfolds.hypotheses.regression.effects import Correlation, Intercepts, StatedEffects, listed
 from allfolds.hypotheses.regression.expressions import Expression, evaluated
-from allfolds.hypotheses.regression.formula import safe_formula
+from allfolds.hypotheses.regression.formula import safe_formula, written_terms
 from allfolds.hypotheses.regression.likelihood import Likelihood, OfLikelihood
+from allfolds.hypotheses.regression.notation import pieces
 from allfolds.hypotheses.regression.parts import Parts, coefficients_key
 from allfolds.hypotheses.regression.predictor import ParameterPredictor, Predictor, PredictorKeys
+from allfolds.hypotheses.regression.presets import (
+    Flat,
+    Preset,
+    PresetName,
+    Rscale,
+    Statement,
+)
+from allfolds.hypotheses.regression.prior import Widths
 from allfolds.hypotheses.regression.rowwise import is_rowwise
 from allfolds.hypotheses.stack import Stack
 from allfolds.hypotheses.supports import Support
@@ -40,7 +49,10 @@ STACK_CELLS = 4_000_000
 #: The most data that frequencies may stand for.
 MAX_REPEATED = 1_000_000
 #: The keys that give the predictor or its prior, or only name an outcome.
-OUTSIDE_FORM = "formula", "offset", "prior_mean", "prior_sd", "relative_prior_sd", "g", "success"
+OUTSIDE_FORM = {
+    *PredictorKeys.model_fields,
+    *("relative_prior_sd", "priors", "rscale", "success", "random_sd", "random_correlation"),
+}
 SAME_GROUPS = (
     "Errors across data are for other rows of these same groups. With other groups the evidence "
     "can vary far more: set group to see how much."
@@ -52,10 +64,43 @@ class Regression(PredictorKeys, Hypothesis, Likelihood):
 
     #: True if `log_density` is concave in η. A random intercept then costs half as much.
     log_concave: ClassVar[bool] = False
+    #: What η is measured in. Flat priors on the intercept cancel only between like units.
+    eta_unit: ClassVar[str | None] = None
     parameters: ClassVar[tuple[str, ...]] = ("coefficients",)
 
     random_intercept: Intercepts | None = None
+    random_sd: Widths | None = by_name_only()
+    random_correlation: Correlation | None = by_name_only()
     weights: Expression | None = by_name_only()
+    priors: PresetName | None = by_name_only()
+    rscale: Rscale | None = by_name_only()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_presets_keys(cls, given: Any) -> Any:
+        if not (isinstance(given, dict) and given.get("priors")):
+            return given
+        for key in ("prior_sd", "relative_prior_sd", "g", "prior_df", "noise_variance_prior"):
+            if given.get(key) is not None:
+                raise InputError(f"priors stands for all the coefficients' priors; leave out {key}")
+        marks = marked_keys(cls, OfLikelihood).items()
+        return {k: mark.preset for k, mark in marks if cls.model_fields[k].is_required()} | given
+
+    @model_validator(mode="after")
+    def _suits_the_preset(self) -> Self:
+        noise = getattr(self, self._noise_key or "", None)
+        if self.priors is None and self.rscale is not None:
+            raise InputError("rscale goes with priors: jzs or priors: unit_information")
+        if self.priors == "jzs" and self.family != "linear_regression":
+            raise InputError("priors: jzs is for linear_regression; others take unit_information")
+        if self.priors and isinstance(noise, str | ParameterPredictor):
+            raise InputError(
+                f"priors measures effects in units of one {self._noise_key}, so that must be a "
+                "number or a prior, or be left out"
+            )
+        if self._noise_key and not self.priors and self._noise_key not in self._likelihood_keys():
+            raise InputError(f"{self._noise_key}: needs a value")
+        return self
 
     @model_validator(mode="before")
     @classmethod
@@ -89,7 +134,41 @@ class Regression(PredictorKeys, Hypothesis, Likelihood):
         return self.log_concave
 
     def _effects(self) -> StatedEffects:
-        return StatedEffects(listed("random_intercept", self.random_intercept), {})
+        return StatedEffects(
+            pieces(self.formula).bars,
+            self.random_sd,
+            self.random_correlation,
+            intercepts=listed("random_intercept", self.random_intercept),
+            slopes={},
+        )
+
+    def named_outcome(self) -> str | None:
+        return pieces(self.formula).outcome
+
+    def _needs_widths(self) -> bool:
+        return self.priors is None and super()._needs_widths()
+
+    @property
+    def _has_intercept(self) -> bool:
+        return "1" in written_terms(self.formula)
+
+    @property
+    def _noise_key(self) -> str | None:
+        supports = marked_keys(type(self), Support)
+        return next((key for key, support in supports.items() if support.is_noise), None)
+
+    @property
+    def _has_flat_noise(self) -> bool:
+        return bool(self.priors and self._noise_key and getattr(self, self._noise_key) is None)
+
+    def flat_priors(self) -> frozenset[str]:
+        flat = set()
+        scale = f"log {self.eta_unit}" if self.transform else self.eta_unit
+        if self.priors and self._has_intercept and self.prior_mean is None:
+            flat.add(f"the intercept, in {scale or f'the units of {self.family}'}")
+        if self._has_flat_noise:
+            flat.add("the log of the noise scale")
+        return frozenset(flat)
 
     def _expressions(self) -> list[str | None]:
         return [*super()._expressions(), self.weights]
@@ -135,9 +214,16 @@ class Regression(PredictorKeys, Hypothesis, Likelihood):
         return ()
 
     def _parts(self, data: Data) -> Parts:
-        effects = self._effects().on(data)
+        named = self.named_outcome()
+        if named and data.outcome and data.named(named) != data.outcome:
+            raise InputError(f"the formula is for {named!r}, but the outcome is {data.outcome!r}")
         levels = self._relative_noise(data)
-        eta = Predictor.of(self._design(data), self._prior(), data, effects.all(), levels)
+        stated = Statement(self._design(data), self._prior(), self._effects(), self._shared(data))
+        if self.priors:
+            preset = self._preset(data, self.priors, stated, levels)
+            stated = preset.applied(stated, has_flat_noise=self._has_flat_noise)
+        effects = stated.effects.on(data)
+        eta = Predictor.of(stated.design, stated.prior, data, effects.all(), levels)
         predictors = {"eta": replace(eta, elements=self._elements(data))}
         for key, keys in self._predicted().items():
             with located(key):
@@ -145,13 +231,22 @@ class Regression(PredictorKeys, Hypothesis, Likelihood):
                     keys._design(data), replace(keys._prior(), within=f"{key}."), data
                 )
             predictors[key] = replace(own, support=marked_keys(type(self), Support)[key])
-        shared = self._shared(data)
-        used = effects.parameters | shared
+        used = effects.parameters | stated.shared
         for each in predictors.values():
             used |= each.coefficients.parameters
         # A seed's random numbers go to the unknowns in the order of their keys.
         paths = [path for path in (*parameters_in(self), *used) if path in used]
-        return Parts(predictors, {path: used[path] for path in paths}, tuple(shared))
+        return Parts(
+            predictors, {path: used[path] for path in paths}, tuple(stated.shared), stated.notes
+        )
+
+    def _preset(self, data: Data, name: PresetName, stated: Statement, levels: Floats) -> Preset:
+        flat = Flat.on_a_link()
+        known = slice(data.defining)
+        if self._noise_key:
+            offset = np.broadcast_to(stated.design.offset, data.size)
+            flat = Flat.around(self.outcomes(data)[known], offset[known], levels[known])
+        return Preset(name, self.rscale, data, self.formula, levels, flat, self._noise_key)
 
     def _stacked_parts(self, stack: Stack) -> Parts | None:
         """Of all the data sets in turn. None if they differ in their columns, or are too large."""
@@ -162,7 +257,7 @@ class Regression(PredictorKeys, Hypothesis, Likelihood):
         if stack.varies(used := self.columns(first)):
             formulas = (safe_formula(text, first) for text in self._formulas(first))
             by_row = all(is_rowwise(formula, first) for formula in formulas)
-            if by_row and self.g is None and not self._effects():
+            if by_row and self.g is None and not self.priors and not self._effects():
                 cells = count * first.size * len(safe_formula(self.formula, first).terms)
                 fits = count == 1 or cells <= STACK_CELLS
                 return self._parts(stack.joined(used)) if fits else None
@@ -188,6 +283,8 @@ class Regression(PredictorKeys, Hypothesis, Likelihood):
             assumed["offset"] = str(self.offset)
         elif "Intercept" not in learnt:
             assumed["Intercept"] = repr(offset)
+        if bars := pieces(self.formula).bars:
+            assumed["random_effects"] = repr((bars, self.random_sd, self.random_correlation))
         for key, value in self:
             if key == "noise_variance_prior" and value:
                 learnt.append("noise_sd")
@@ -233,6 +330,8 @@ class Regression(PredictorKeys, Hypothesis, Likelihood):
         return Binding(structure, data.per_datum(likelihood.constant(**observed)))
 
     def _require_drawable(self) -> None:
+        if self.priors:
+            raise InputError("a preset is flat in part, so cannot be drawn from: state the priors")
         if self.has_frequencies:
             raise InputError("weights are frequencies here, and a simulated row is one datum")
 

@@ -1,19 +1,22 @@
 """The keys that state random intercepts and slopes, and the effects that they stand for."""
 
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import numpy as np
 from formulaic.parser.algos import tokenize
 from formulaic.parser.types import Token
 from pydantic import Discriminator, Field, Tag
 
-from allfolds.errors import InputError, located
+from allfolds.errors import InputError, located, unknown
 from allfolds.hypotheses.data import Data
-from allfolds.hypotheses.regression.expressions import evaluated
-from allfolds.hypotheses.regression.formula import formula_columns, written_terms
+from allfolds.hypotheses.priors import LKJ
+from allfolds.hypotheses.regression.design import Design, build_design
+from allfolds.hypotheses.regression.formula import bare, formula_columns, written_terms
 from allfolds.hypotheses.regression.groupings import Effect, Groupings
+from allfolds.hypotheses.regression.notation import Bar, groupings_in
 from allfolds.hypotheses.regression.prior import Width
 from allfolds.hypotheses.supports import CorrelationOrPrior, WidthOrPrior
 from allfolds.schema import Settings, Text
@@ -23,6 +26,20 @@ def _one_or_list(given: Any) -> str:
     return "list" if isinstance(given, list | tuple) else "one"
 
 
+def _matrix_or_one(given: Any) -> str:
+    is_lkj = isinstance(given, dict) and given.get("distribution") == "lkj"
+    return "matrix" if is_lkj or isinstance(given, LKJ) else "one"
+
+
+if TYPE_CHECKING:
+    Correlation: TypeAlias = Any
+else:
+    Correlation = Annotated[
+        Annotated[CorrelationOrPrior, Tag("one")] | Annotated[LKJ, Tag("matrix")],
+        Discriminator(_matrix_or_one),
+    ]
+
+
 class RandomEffect(Settings):
     by: Annotated[
         Annotated[Text, Tag("one")] | Annotated[list[Text], Field(min_length=1), Tag("list")],
@@ -30,9 +47,11 @@ class RandomEffect(Settings):
     ]
     sd: WidthOrPrior
 
-    @property
-    def grouping(self) -> tuple[str, ...]:
-        return (self.by,) if isinstance(self.by, str) else tuple(sorted(self.by))
+    def groupings(self, data: Data) -> list[tuple[str, ...]]:
+        if not isinstance(self.by, str):
+            return [tuple(self.by)]
+        is_column = data.named(self.by) in data.names
+        return [(self.by,)] if is_column else groupings_in(self.by)
 
 
 class RandomIntercept(RandomEffect):
@@ -42,12 +61,12 @@ class RandomIntercept(RandomEffect):
 class RandomSlope(RandomEffect):
     """Each level of `by` has its own N(0, sd²) slope on `of`, a column or an expression.
 
-    `of` is one number for each row, and not a formula: several slopes are a list of these.
-    `correlation` is with the random intercept of the same `by`.
+    `of` is one term, and not a formula: several slopes are a list of these. A factor has a slope
+    for each of its columns. `correlation` is with the random intercept of the same `by`.
     """
 
     of: Text
-    correlation: CorrelationOrPrior = 0.0
+    correlation: Correlation = 0.0
 
 
 Intercepts = Annotated[
@@ -69,34 +88,123 @@ def listed(key: str, given: Any) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class StatedEffects:
-    """The entries of `random_intercept` and of `random_slope`, by their paths."""
+    """A formula's bars with their keys, and the entries of `random_intercept` and `random_slope`.
 
+    Where one sd is stated for several effects, each has an sd of its own with that prior, and the
+    effect's name ends its path, as in random_sd.x|g.
+    """
+
+    bars: tuple[Bar, ...]
+    random_sd: Any
+    random_correlation: Any
+    #: By their paths.
     intercepts: dict[str, RandomIntercept]
     slopes: dict[str, RandomSlope]
+    #: A preset's prior for the sd of a bar's intercept, and the path of the unit that it is in.
+    preset: tuple[Any, str | None] | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.intercepts or self.slopes)
+        return bool(self.bars or self.intercepts or self.slopes)
 
     def columns(self, data: Data) -> list[str]:
         entries: list[RandomEffect] = [*self.intercepts.values(), *self.slopes.values()]
+        groupings = [by for entry in entries for by in entry.groupings(data)]
+        groupings += [by for bar in self.bars for by in groupings_in(bar.groups)]
         with located("random_slope.of"):
             terms = [_of(slope, data) for slope in self.slopes.values()]
-        by = [name for entry in entries for name in entry.grouping]
-        return [*by, *(name for term in terms for name in formula_columns(term, data))]
+        terms += [bar.terms for bar in self.bars]
+        names = [name for by in groupings for name in by]
+        return names + [name for term in terms for name in formula_columns(term, data)]
 
     def on(self, data: Data) -> Groupings:
         groupings = Groupings(data)
         for path, intercept in self.intercepts.items():
-            effect = Effect(intercept.grouping, "1", np.ones(data.size))
-            groupings.add(effect, Width(f"{path}.sd"), intercept.sd)
-        for path, slope in self.slopes.items():
-            with located("random_slope.of"):
-                column = evaluated(_of(slope, data), data).numbers()
-            effect = Effect(slope.grouping, slope.of, column)
-            groupings.add(effect, Width(f"{path}.sd"), slope.sd)
-            if slope.correlation != 0:
-                groupings.tie_to_intercept(effect, f"{path}.correlation", slope.correlation)
+            ones = np.ones(data.size)
+            effects = [Effect(by, "1", "1", ones) for by in intercept.groupings(data)]
+            for effect in effects:
+                groupings.add(effect, Width(_path(f"{path}.sd", effect, effects)), intercept.sd)
+        self._add_bars(groupings)
+        self._add_slopes(groupings)
         return groupings
+
+    def _add_bars(self, groupings: Groupings) -> None:
+        blocks: list[tuple[Bar, list[Effect]]] = []
+        for bar in self.bars:
+            with located(str(bar)):
+                design = build_design(bar.terms, groupings.data)
+            blocks += [(bar, list(_effects(by, design))) for by in groupings_in(bar.groups)]
+        self._require_known_terms([effect for _, effects in blocks for effect in effects])
+        for bar, effects in blocks:
+            for effect in effects:
+                sd, unit = self._sd_of(effect)
+                groupings.add(effect, Width(f"random_sd.{effect.label}", unit), sd)
+            if bar.correlated and len(effects) > 1:
+                if self.random_correlation is None:
+                    raise InputError(
+                        f"the effects of {bar} are correlated, so give random_correlation, such as "
+                        "{distribution: lkj, eta: 2}. Or write || for independent effects"
+                    )
+                groupings.correlate(effects, "random_correlation", self.random_correlation)
+
+    def _require_known_terms(self, effects: list[Effect]) -> None:
+        known = {spelling for effect in effects for spelling in effect.spellings}
+        for term in self.random_sd if isinstance(self.random_sd, Mapping) else ():
+            if bare(term) not in known:
+                with located("random_sd"):
+                    raise unknown("effect", term, (effect.label for effect in effects))
+
+    def _sd_of(self, effect: Effect) -> tuple[Any, str | None]:
+        sd = self.random_sd
+        if isinstance(sd, Mapping):
+            by_term = {bare(term): each for term, each in sd.items()}
+            sd = next((by_term[name] for name in effect.spellings if name in by_term), None)
+        if sd is not None:
+            return sd, None
+        if self.preset and effect.name == "1":
+            return self.preset
+        raise InputError(
+            f"give random_sd for {effect.label}, a number or a prior: prior widths have no "
+            "default, because they decide the evidence"
+        )
+
+    def _add_slopes(self, groupings: Groupings) -> None:
+        under_lkj: dict[frozenset[str], tuple[str, LKJ, list[Effect]]] = {}
+        for path, slope in self.slopes.items():
+            effects = list(_slopes(slope, groupings))
+            for effect in effects:
+                groupings.add(effect, Width(_path(f"{path}.sd", effect, effects)), slope.sd)
+                key = f"{path}.correlation"
+                if isinstance(slope.correlation, LKJ):
+                    block = under_lkj.setdefault(frozenset(effect.by), (key, slope.correlation, []))
+                    if block[1] != slope.correlation:
+                        raise InputError("slopes with the same by must have the same lkj prior")
+                    block[2].append(effect)
+                elif slope.correlation != 0:
+                    pair = [effect, groupings.intercept_beside(effect)]
+                    groupings.correlate(pair, _path(key, effect, effects), slope.correlation)
+        for key, prior, effects in under_lkj.values():
+            alone = len(effects) > 1 and not groupings.has_intercept(effects[0].by)
+            intercept = [] if alone else [groupings.intercept_beside(effects[0])]
+            groupings.correlate([*effects, *intercept], key, prior)
+
+
+def _path(key: str, effect: Effect, among: list[Effect]) -> str:
+    return key if len(among) == 1 else f"{key}.{effect.label}"
+
+
+def _effects(by: tuple[str, ...], design: Design) -> Iterator[Effect]:
+    for name, term, column in zip(design.names, design.terms, design.matrix.T, strict=True):
+        yield (
+            Effect(by, "1", "1", column) if term == "Intercept" else Effect(by, name, term, column)
+        )
+
+
+def _slopes(slope: RandomSlope, groupings: Groupings) -> Iterator[Effect]:
+    """A factor has a reference level only beside an intercept, as in a formula."""
+    for by in slope.groupings(groupings.data):
+        with located("random_slope.of"):
+            formula = f"{int(groupings.has_intercept(by))} + {_of(slope, groupings.data)}"
+            yield from _effects(by, build_design(formula, groupings.data).without_intercept())
 
 
 def _of(slope: RandomSlope, data: Data) -> str:
@@ -105,12 +213,11 @@ def _of(slope: RandomSlope, data: Data) -> str:
         return f"`{slope.of}`"
     if _reads_as_a_formula(slope.of):
         raise InputError(
-            f"{slope.of!r} reads as a formula, but must be one slope. For several slopes, "
-            "give random_slope a list with an entry for each, as in [{by: g, of: x, sd: …}, "
-            "{by: g, of: z, sd: …}]. An intercept is the key random_intercept. For one slope on "
-            "a sum or a product, put it inside I(), as in I(x + z)"
+            f"{slope.of!r} reads as a formula, but must be one slope. For several slopes, write "
+            "them in the formula, as in (1 + x + z | g), or give random_slope a list with an entry "
+            "for each. For one slope on a sum or a product, put it inside I(), as in I(x + z)"
         )
-    return f"I({slope.of})"
+    return slope.of if re.match(r"(C|factor)\(", slope.of) else f"I({slope.of})"
 
 
 def _reads_as_a_formula(text: str) -> bool:

@@ -24,6 +24,7 @@ from pydantic import AfterValidator
 
 from allfolds.errors import InputError, unknown
 from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.regression.notation import pieces
 from allfolds.schema import Text
 from allfolds.spelling import find
 
@@ -67,6 +68,7 @@ class SafeFormula:
 
 
 def safe_formula(text: str, data: Data) -> SafeFormula:
+    """Of its fixed terms."""
     return _safe_formula(text, tuple(data.names))
 
 
@@ -75,12 +77,18 @@ def written_terms(text: str) -> list[str]:
     return [formula.restored(":".join(f.expr for f in term.factors)) for term in formula.terms]
 
 
+def bare(name: str) -> str:
+    """A term's or a coefficient's name, without the spaces and backticks that may vary."""
+    return re.sub(r"[\s`]", "", name)
+
+
 def formula_columns(text: str, data: Data) -> list[str]:
     return list(safe_formula(text, data).columns.values())
 
 
 @lru_cache(maxsize=4096)
 def _safe_formula(text: str, known: tuple[Hashable, ...]) -> SafeFormula:
+    text = pieces(text).fixed
     safe, spelt = _with_safe_names(unicodedata.normalize("NFC", text), known)
 
     def shown(code: str) -> str:
@@ -97,7 +105,7 @@ def _safe_formula(text: str, known: tuple[Hashable, ...]) -> SafeFormula:
             "and names with spaces inside `backticks`."
         ) from None
     if not isinstance(parsed, SimpleFormula):
-        raise InputError(f"{text!r} must be a right-hand side alone; the outcome has its own key")
+        raise InputError(f"{text!r} must be one sum of terms")
     if not len(parsed) and text.strip() != "0":
         raise InputError(f"{text!r} has no terms; use 1 for an intercept alone, or 0 for none")
     factors = {factor: _with_counted_flags(factor) for term in parsed for factor in term.factors}
@@ -163,8 +171,8 @@ def _refuse_traps(text: str) -> None:
             raise InputError("a dot for all the columns is not supported; list them")
         if kind == "operator" and "|" in word:
             raise InputError(
-                "| is not supported; use the key random_intercept: {by: …, sd: …}, or "
-                "random_slope: {by: …, of: …, sd: …}"
+                "a random effect stands in brackets and is added to the other terms, as in "
+                "x + (1 + x | g)"
             )
         if kind == "python" and "^" in word:
             raise InputError(f"^ is not a power in {word}; write **, as in I(x**2)")
@@ -190,7 +198,8 @@ def _with_counted_flags(factor: Factor) -> Factor:
 
 
 def _checked(text: str) -> str:
-    _safe_formula(text, ())
+    for terms in (text, *(bar.terms for bar in pieces(text).bars)):
+        _safe_formula(terms, ())
     return text
 
 

@@ -6,15 +6,18 @@ such numbers between −1 and 1 make a valid covariance (Lewandowski, Kurowicka 
 """
 
 from dataclasses import dataclass, field
+from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from allfolds.arrays import Floats, Ints
-from allfolds.errors import InputError
+from allfolds.errors import InputError, located
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.parameters import Parameter, Values
+from allfolds.hypotheses.priors import LKJ, PartialCorrelation, is_prior
+from allfolds.hypotheses.regression.formula import bare
 from allfolds.hypotheses.regression.prior import Width
 from allfolds.hypotheses.supports import CORRELATION, WIDTH
 from allfolds.structures import Factor
@@ -26,9 +29,20 @@ class Effect(NamedTuple):
     """Each level of the columns `by` has its own coefficient on `column`."""
 
     by: tuple[str, ...]
-    #: The name of that column, which is 1 for an intercept.
+    #: Of that column, and of its term. Both are 1 for an intercept.
     name: str
+    term: str
     column: Floats
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}|{':'.join(self.by)}"
+
+    @property
+    def spellings(self) -> list[str]:
+        """The ways to name it in a mapping, with the more particular first."""
+        names = ("1", "Intercept") if self.name == "1" else (self.name, self.term)
+        return [bare(f"{name}|{':'.join(by)}") for name in names for by in permutations(self.by)]
 
 
 @dataclass(frozen=True)
@@ -88,17 +102,25 @@ class Groupings:
         own[effect.name] = effect.column, width
         self.parameters[width.path] = Parameter(sd, WIDTH)
 
-    def tie_to_intercept(self, slope: Effect, path: str, correlation: Any) -> None:
+    def intercept_beside(self, slope: Effect) -> Effect:
         if not self.has_intercept(slope.by):
             raise InputError(
                 "a slope's correlation is with the random_intercept by "
                 f"{' and '.join(slope.by)}, and there is none"
             )
-        self._tie(slope, "1", path, correlation)
+        return Effect(slope.by, "1", "1", np.ones(self.data.size))
 
-    def _tie(self, effect: Effect, later: str, path: str, partial_correlation: Any) -> None:
-        self._partial[self._key(effect.by), effect.name, later] = path
-        self.parameters[path] = Parameter(partial_correlation, CORRELATION)
+    def correlate(self, effects: list[Effect], key: str, stated: Any) -> None:
+        """Give some effects of one grouping a correlation matrix. `key` starts the new paths."""
+        effects = sorted(effects, key=lambda effect: effect.name == "1")
+        count = len(effects)
+        for (_, first), (place, later) in combinations(enumerate(effects), 2):
+            is_alone = count == 2 and key != "random_correlation"
+            path = key if is_alone else f"{key}.{first.name},{later.label}"
+            with located(key):
+                partial = _partial_correlation(stated, count, given=count - 1 - place)
+            self._partial[self._key(first.by), first.name, later.name] = path
+            self.parameters[path] = Parameter(partial, CORRELATION)
 
     def all(self) -> list[Grouping]:
         groupings = []
@@ -113,6 +135,20 @@ class Groupings:
             factor = Factor(_levels(sorted(key, key=str), self.data), columns)
             groupings.append(Grouping(factor, [effects[name][1] for name in names], partial))
         return groupings
+
+
+def _partial_correlation(stated: Any, count: int, given: int) -> Any:
+    """Of two among `count` effects, given so many of the others."""
+    if isinstance(stated, LKJ):
+        return PartialCorrelation(shape=stated.eta + (count - 2 - given) / 2)
+    if is_prior(stated) and count > 2:
+        raise InputError(f"the correlations of {count} effects need {{distribution: lkj, eta: …}}")
+    if is_prior(stated):
+        return stated
+    if stated <= -1 / (count - 1):
+        raise InputError(f"{count} effects cannot all have a correlation of {stated:g}")
+    # Every pair has the stated correlation.
+    return stated / (1 + given * stated)
 
 
 def _levels(by: list[str], data: Data) -> Ints:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import numpy as np
@@ -18,6 +18,9 @@ from allfolds.numerics.simd import LANES
 class OfLikelihood:
     """Marks the type of a key whose value the likelihood's functions take, under the same name."""
 
+    #: What `priors` stands for, if the key is not given. A noise scale then has a flat prior.
+    preset: Any = field(default=None, compare=False)
+
 
 def _constant_or_predictor(given: Any) -> str:
     is_mapping = isinstance(given, dict) and "distribution" not in given
@@ -25,11 +28,11 @@ def _constant_or_predictor(given: Any) -> str:
     return "predictor" if has_predictor or isinstance(given, ParameterPredictor) else "constant"
 
 
-def _or_predictor(constant: Any) -> Any:
+def _or_predictor(constant: Any, preset: Any = None) -> Any:
     return Annotated[
         Annotated[constant, Tag("constant")] | Annotated[ParameterPredictor, Tag("predictor")],
         Discriminator(_constant_or_predictor),
-        OfLikelihood(),
+        OfLikelihood(preset),
     ]
 
 
@@ -40,9 +43,11 @@ if TYPE_CHECKING:
 else:
     # Each is a number, a prior, or a predictor for its log or logit.
     #: One with no unit, such as a shape.
-    PositiveParameter = _or_predictor(ShapeOrPrior)
+    PositiveParameter = _or_predictor(
+        ShapeOrPrior, preset={"distribution": "log_normal", "log_mean": 2, "log_sd": 2}
+    )
     #: The scale of the noise, where η is in the outcome's unit.
-    NoiseParameter = _or_predictor(NoiseOrPrior)
+    NoiseParameter = _or_predictor(NoiseOrPrior) | None
     ProbabilityParameter = _or_predictor(ProbabilityOrPrior)
 
 

@@ -66,6 +66,7 @@ class LinearRegression(ContinuousRegression):
     family = "linear_regression"
     parameters = ("coefficients", "noise_sd")
     log_concave = True
+    eta_unit = "units of the outcome"
 
     noise_sd: NoiseLevel | None = None
     relative_prior_sd: Widths | None = None
@@ -84,10 +85,11 @@ class LinearRegression(ContinuousRegression):
         keys = {k for k, v in given.items() if v is not None} if isinstance(given, dict) else None
         if keys is None or not keys <= set(cls.key_names()):
             return given
-        if ("noise_sd" in keys) == ("noise_variance_prior" in keys):
+        if ("noise_sd" in keys) == ("noise_variance_prior" in keys) and "priors" not in keys:
             raise InputError(
                 "give either prior_sd and noise_sd, or relative_prior_sd and noise_variance_prior. "
-                "They have no default, because they decide the evidence"
+                "They have no default, because they decide the evidence. Or ask for default priors "
+                "by name, with priors: jzs"
             )
         if {"noise_sd", "relative_prior_sd"} <= keys:
             raise InputError(
@@ -122,7 +124,7 @@ class LinearRegression(ContinuousRegression):
     @property
     def _collapses(self) -> bool:
         """Whether the outcomes are jointly normal, given the widths."""
-        return not (self.censored or self._predicted())
+        return not (self.censored or self._predicted() or self.prior_df or self.prior_sign)
 
     def covariates(self, data: Data) -> dict[str, Floats]:
         return {"levels": self._relative_noise(data)}
@@ -196,7 +198,7 @@ class LinearRegression(ContinuousRegression):
         return np.asarray(means + sds * noise)
 
     def _bind_stack(self, stack: Stack) -> Stacked | None:
-        if not self._collapses or (self.noise_variance_prior and self._effects()):
+        if not self._collapses or self.priors or (self.noise_variance_prior and self._effects()):
             return None
         if (parts := self._stacked_parts(stack)) is None:
             return None

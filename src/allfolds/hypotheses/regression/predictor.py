@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from allfolds.arrays import Floats
 from allfolds.errors import InputError, listing, located
@@ -19,6 +19,7 @@ from allfolds.hypotheses.regression.design import Design, build_design
 from allfolds.hypotheses.regression.expressions import Expression, as_formula, as_number, evaluated
 from allfolds.hypotheses.regression.formula import FormulaText, formula_columns, written_terms
 from allfolds.hypotheses.regression.groupings import Grouping
+from allfolds.hypotheses.regression.notation import pieces
 from allfolds.hypotheses.regression.prior import (
     CoefficientPrior,
     Coefficients,
@@ -31,6 +32,9 @@ from allfolds.schema import Real, Settings, by_name_only
 from allfolds.spelling import category
 from allfolds.structures import Factor
 
+#: With fewer degrees of freedom, draws of a prior pass the range of double precision.
+Degrees = Annotated[Real, Field(ge=0.5, le=1e6)]
+
 
 class PredictorKeys(Settings):
     """`offset` is an expression that is added to the predictor with no coefficient."""
@@ -40,6 +44,8 @@ class PredictorKeys(Settings):
     prior_sd: Widths | None = None
     g: WidthOrPrior | None = None
     offset: Expression | None = by_name_only()
+    prior_df: Degrees | dict[str, Degrees] | None = by_name_only()
+    prior_sign: dict[str, Literal["positive", "negative"]] | None = by_name_only()
 
     @model_validator(mode="after")
     def _has_widths(self) -> Self:
@@ -55,7 +61,9 @@ class PredictorKeys(Settings):
         return bool(written_terms(self.formula))
 
     def _prior(self) -> CoefficientPrior:
-        return CoefficientPrior(self.prior_mean, self.prior_sd, self.g)
+        return CoefficientPrior(
+            self.prior_mean, self.prior_sd, self.g, df=self.prior_df, sign=self.prior_sign
+        )
 
     def _expressions(self) -> list[str | None]:
         """The keys that give a number for each row."""
@@ -68,8 +76,11 @@ class PredictorKeys(Settings):
     def columns(self, data: Data) -> list[str]:
         return [name for text in self._formulas(data) for name in formula_columns(text, data)]
 
+    def _columns_of_terms(self, data: Data) -> Design:
+        return build_design(self.formula, data)
+
     def _design(self, data: Data) -> Design:
-        design = build_design(self.formula, data)
+        design = self._columns_of_terms(data)
         if self.offset is None:
             return design
         if (number := as_number(self.offset)) is not None:
@@ -80,6 +91,13 @@ class PredictorKeys(Settings):
 
 class ParameterPredictor(PredictorKeys):
     """A predictor for the log of a positive parameter, or for the logit of a probability."""
+
+    @model_validator(mode="after")
+    def _is_fixed_terms(self) -> Self:
+        written = pieces(self.formula)
+        if written.outcome or written.bars:
+            raise InputError("a parameter's formula has no left side and no random effects")
+        return self
 
 
 @dataclass(frozen=True)
@@ -198,7 +216,8 @@ class Predictor:
         else:
             drawn = self.prior_level.reshape(count, -1)
             for place, width in enumerate(self.widths(values)):
-                u[:, place] *= width
+                law = self.coefficients.laws[place]
+                u[:, place] = law.from_normal(u[:, place], width) if law else u[:, place] * width
                 drawn += self.basis[:, place].reshape(count, -1) * u[:, place, None]
         if isinstance(fixed, Recorder) and design.names:
             recorded = beta if given is not None else self._in_the_users_units(u).T

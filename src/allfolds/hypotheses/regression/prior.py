@@ -1,7 +1,7 @@
-"""Normal priors on a regression's coefficients."""
+"""Priors on a regression's coefficients."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -13,11 +13,14 @@ from allfolds.errors import InputError, listing, located, unknown
 from allfolds.hypotheses.fixing import fixed_number
 from allfolds.hypotheses.parameters import Parameter, Values
 from allfolds.hypotheses.regression.design import Design
+from allfolds.hypotheses.regression.formula import bare
 from allfolds.hypotheses.supports import WIDTH, WidthOrPrior
 from allfolds.numerics.accurate import accurate_product
+from allfolds.structures import CoefficientLaw
 
 # Below this ratio of singular values, rounding in the table decides the design's span.
 COLLINEAR = 1e-13
+SIGNS = {"positive": 1, "negative": -1, None: 0}
 
 
 def _shared_or_named(given: Any) -> str:
@@ -50,13 +53,15 @@ class Coefficients(NamedTuple):
     mean: Floats
     basis: Floats
     widths: list[Width]
+    #: None for a normal distribution.
+    laws: list[CoefficientLaw | None]
     #: Those that the widths refer to, but for their unit.
     parameters: dict[str, Parameter]
 
 
 @dataclass(frozen=True)
 class CoefficientPrior:
-    """A mean or an sd is one number for all coefficients, or a mapping from their names.
+    """A mean or an sd is one number for all coefficients, or a mapping from names or terms.
 
     `g` gives Zellner's (1986) covariance g σ² (XᵀX)⁻¹. Columns that have an sd beside it keep
     that, and are projected out of the others.
@@ -67,6 +72,10 @@ class CoefficientPrior:
     g: Any
     #: The key under which the user gave `sd`.
     key: str = "prior_sd"
+    df: float | Mapping[str, float] | None = None
+    sign: Mapping[str, str] | None = None
+    #: A preset's widths by term, in the unit of g. Their columns stand apart from g's.
+    standardised: Mapping[str, Any] = field(default_factory=dict)
     #: The start of its keys' paths, if it is not the predictor η that it belongs to.
     within: str = ""
     #: The paths of the noise scale, if `sd` and `g` are in units of it.
@@ -76,25 +85,44 @@ class CoefficientPrior:
     def __post_init__(self) -> None:
         if self.g is not None and not isinstance(self.sd, Mapping | None):
             raise InputError(f"beside g, {self.key} must name its columns, as in {{Intercept: 10}}")
+        if self.g is not None and self.df:
+            raise InputError("prior_df goes with prior_sd. For heavy tails under g, give g a prior")
 
     @property
     def ignores_coding(self) -> bool:
         """g depends only on the span of the columns, unless some have priors of their own."""
         return self.g is not None and all(
             set(each) <= {"Intercept"} if isinstance(each, Mapping) else not each
-            for each in (self.mean, self.sd)
+            for each in (self.mean, self.sd, self.sign)
         )
 
     def on(self, design: Design, noise_sd: Floats, defining: int | None) -> Coefficients:
         mean = per_coefficient("prior_mean", self.mean or 0.0, design, default=0.0)
         widths, parameters = self._widths(design)
-        if self.g is None or not design.names:
-            return Coefficients(mean, design.matrix, widths, parameters)
-        named = np.array([not width.is_variance for width in widths])
-        basis = design.matrix.copy()
-        basis[:, ~named] = _orthonormal(design.matrix, named, noise_sd, defining)
-        self._require_stated_level(design, named)
-        return Coefficients(mean, basis, widths, parameters)
+        signs = [SIGNS[each] for each in by_column("prior_sign", self.sign or {}, design)]
+        under_g = np.array([width.is_variance for width in widths], bool)
+        basis = design.matrix
+        # How far each coefficient moves for a unit of its own u.
+        rates = np.ones(len(widths))
+        if under_g.any():
+            beside = np.array([term not in self.standardised for term in design.terms]) & ~under_g
+            span = design.matrix[:, under_g | beside]
+            basis = design.matrix.copy()
+            basis[:, under_g] = _orthonormal(span, beside[under_g | beside], noise_sd, defining)
+            self._require_stated_level(design, ~under_g)
+            signed = np.flatnonzero(np.array(signs, bool) & (under_g | beside))
+            if len(signed) > 1 or beside[signed].any():
+                raise InputError(
+                    "beside g, prior_sign may name only one coefficient, which g covers"
+                )
+            for place in signed.tolist():
+                rates[place] = _align(basis, design.matrix, under_g, beside, place)
+        dfs = by_column("prior_df", {} if self.df is None else self.df, design)
+        laws = [
+            CoefficientLaw(df, sign, edge * abs(sign)) if df or sign else None
+            for df, sign, edge in zip(dfs, signs, -mean / rates, strict=True)
+        ]
+        return Coefficients(mean, basis, widths, laws, parameters)
 
     def _widths(self, design: Design) -> tuple[list[Width], dict[str, Parameter]]:
         sd = {} if self.sd is None else self.sd
@@ -102,12 +130,20 @@ class CoefficientPrior:
         if not isinstance(sd, Mapping):
             widths = [Width(path, self.unit_of_sd)] * len(design.names)
             return widths, {path: Parameter(sd, WIDTH)}
-        of_g = Width(f"{self.within}g", self.unit_of_g, is_variance=True)
+        widths = []
+        parameters = {}
         names = keys_by_column(self.key, sd, design, complete=self.g is None)
-        widths = [Width(f"{path}.{name}", self.unit_of_sd) if name else of_g for name in names]
-        parameters = {f"{path}.{name}": Parameter(width, WIDTH) for name, width in sd.items()}
-        if self.g is not None:
-            parameters[of_g.path] = Parameter(self.g, WIDTH)
+        for name, term in zip(names, design.terms, strict=True):
+            if name is not None:
+                widths.append(Width(f"{path}.{name}", self.unit_of_sd))
+                stated = sd[name]
+            elif term in self.standardised:
+                widths.append(Width(f"effect_sd.{term}", self.unit_of_g))
+                stated = self.standardised[term]
+            else:
+                widths.append(Width(f"{self.within}g", self.unit_of_g, is_variance=True))
+                stated = self.g
+            parameters[widths[-1].path] = Parameter(stated, WIDTH)
         return widths, parameters
 
     def _require_stated_level(self, design: Design, named: Flags) -> None:
@@ -125,16 +161,33 @@ class CoefficientPrior:
 def keys_by_column(
     key: str, given: Mapping[str, Any], design: Design, *, complete: bool
 ) -> list[str | None]:
-    """For each column, the name under which the mapping `key` gives its value, if it does."""
+    """For each column, the name under which the mapping `key` gives its value, if it does.
+
+    That is the column's own name, or else its term's, whose factors may be in any order.
+    """
+    columns = list(zip(design.names, design.terms, strict=True))
+    by_term = {_factors(name): name for name in given}
     with located(key):
         for name in given:
-            if name not in design.names:
-                raise unknown("coefficient", name, design.names)
-        found = [name if name in given else None for name in design.names]
+            if name not in design.names and _factors(name) not in map(_factors, design.terms):
+                known = dict.fromkeys([*design.names, *design.terms])
+                raise unknown("coefficient", name, known)
+        found = [name if name in given else by_term.get(_factors(term)) for name, term in columns]
         if complete and None in found:
             absent = (name for name, own in zip(design.names, found, strict=True) if not own)
             raise InputError(f"no value for {listing(absent)}")
         return found
+
+
+def _factors(term: str) -> tuple[str, ...]:
+    return tuple(sorted(bare(term).split(":")))
+
+
+def by_column(key: str, given: Any, design: Design) -> list[Any]:
+    """From one value for all, or a mapping. A column that it leaves out has None."""
+    if not isinstance(given, Mapping):
+        return [given] * len(design.names)
+    return [name and given[name] for name in keys_by_column(key, given, design, complete=False)]
 
 
 def per_coefficient(key: str, given: Any, design: Design, default: float | None = None) -> Floats:
@@ -143,6 +196,21 @@ def per_coefficient(key: str, given: Any, design: Design, default: float | None 
     names = keys_by_column(key, values, design, complete=default is None)
     with located(key):
         return np.array([fixed_number(values, name, 0.0) if name else default for name in names])
+
+
+def _align(basis: Floats, design: Floats, under_g: Flags, beside: Flags, place: int) -> float:
+    """Rotate g's columns of the basis, so that the coefficient at `place` is a multiple of its u.
+
+    Those u have one width, so the prior is unchanged. It returns the multiple, which is positive.
+    """
+    spanning = under_g | beside
+    lengths = np.linalg.norm(design[:, spanning], axis=0)
+    coefficients = np.linalg.lstsq(design[:, spanning] / lengths, basis[:, under_g])[0]
+    row = (coefficients / lengths[:, None])[spanning[:place].sum()]
+    rotation = np.linalg.qr(row[:, None], mode="complete")[0]
+    rotation *= np.sign(rotation[:, 0] @ row)
+    basis[:, under_g] = basis[:, under_g] @ np.roll(rotation, under_g[:place].sum(), axis=1)
+    return float(np.linalg.norm(row))
 
 
 def _spans_level(design: Floats) -> bool:

@@ -14,10 +14,11 @@ from allfolds.hypotheses.base import Hypothesis
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.regression.base import Regression
 from allfolds.hypotheses.regression.design import build_design
-from allfolds.hypotheses.regression.formula import safe_formula, written_terms
+from allfolds.hypotheses.regression.formula import bare, safe_formula, written_terms
+from allfolds.hypotheses.regression.notation import pieces
 
 MAX_TERMS = 12
-_BY_COEFFICIENT = "prior_mean", "prior_sd", "relative_prior_sd"
+_BY_COEFFICIENT = "prior_mean", "prior_sd", "relative_prior_sd", "prior_df", "prior_sign"
 
 
 class Member(NamedTuple):
@@ -122,7 +123,7 @@ def _alone(term: str) -> list[str]:
 
 def _bare(name: str) -> str:
     """A term, or a coefficient's name without its levels, as in site[T.b]."""
-    return re.sub(r"\[[^\]]*\]|[\s`]", "", name)
+    return ":".join(sorted(bare(re.sub(r"\[[^\]]*\]", "", name)).split(":")))
 
 
 def subsets_of(hypothesis: Hypothesis, terms: Sequence[str]) -> Subsets:
@@ -142,6 +143,8 @@ def subsets_of(hypothesis: Hypothesis, terms: Sequence[str]) -> Subsets:
                 f"give from 1 to {MAX_TERMS} terms, for at most {2**MAX_TERMS:,} hypotheses; there "
                 f"are {len(terms)}. Put those that you are sure of in the formula"
             )
+        if any(pieces(f"1 + {term}").bars for term in terms):
+            raise InputError("random effects belong in the formula; give each choice an entry")
         fullest = " + ".join([hypothesis.formula, *terms])
         type(hypothesis).parse(dict(hypothesis) | {"formula": fullest})
         for i, term in enumerate(terms):

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from allfolds.errors import InputError, located, unknown
-from allfolds.hypotheses.rivals import prior_of, require_comparable
+from allfolds.hypotheses.rivals import prior_of, require_comparable_on_any_data
 from allfolds.io.dependencies import recording, relative
 from allfolds.io.entries import Candidate, Entry, read_entry, stated_priors
 from allfolds.io.files import checksum
@@ -154,7 +154,7 @@ class Conditions:
                 members += [member] if member else []
         require_distinct("the names of hypotheses", [candidate.name for candidate, _ in read])
         candidates = {candidate.name: candidate for candidate, _ in read}
-        require_comparable({name: each.hypothesis for name, each in candidates.items()})
+        require_comparable_on_any_data({name: each.hypothesis for name, each in candidates.items()})
         prior = prior_of(list(candidates), stated_priors(candidates)).tolist()
         design = json.dumps({key: sections[key] for key in Covariates.key_names()})
         for entry in sections["truths"]:

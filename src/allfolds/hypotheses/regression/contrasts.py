@@ -1,0 +1,53 @@
+"""The design of a default ANOVA (Rouder, Morey, Speckman and Province 2012).
+
+A factor with a levels has a − 1 orthonormal contrasts that sum to zero, so that independent effects
+with one width treat all its levels alike. A number is centred. An interaction is the product of its
+factors' columns, whether or not its main effects are in the formula.
+"""
+
+import numpy as np
+from scipy.linalg import helmert
+
+from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.regression.design import Design, build_design
+from allfolds.hypotheses.regression.formula import safe_formula
+
+
+def contrast_design(formula: str, data: Data) -> tuple[Design, list[str]]:
+    """The design, and those of its terms that are made of categories alone."""
+    safe = safe_formula(formula, data)
+    blocks = [np.empty((data.size, 0))]
+    names = []
+    terms = []
+    categorical = []
+    for term in safe.terms:
+        factors = [safe.restored(factor.expr) for factor in term.factors] if term.degree else []
+        matrix = np.ones((data.size, 1))
+        own: list[tuple[str, ...]] = [()]
+        coded = [_coded(factor, data) for factor in factors]
+        for design, _ in coded:
+            matrix = (matrix[:, :, None] * design.matrix[:, None]).reshape(data.size, -1)
+            own = [(*start, name) for start in own for name in design.names]
+        label = ":".join(factors) or "Intercept"
+        if not all(is_categorical for _, is_categorical in coded):
+            matrix = matrix - matrix[: data.defining].mean(axis=0)
+        elif coded:
+            categorical.append(label)
+        blocks.append(matrix)
+        names += [":".join(parts) or "Intercept" for parts in own]
+        terms += [label] * len(own)
+    return Design(np.hstack(blocks), names, terms, ()), categorical
+
+
+def _coded(factor: str, data: Data) -> tuple[Design, bool]:
+    """One factor's columns, and whether it is categorical."""
+    code = f"`{factor}`" if data.named(factor) in data.names else factor
+    design = build_design(f"0 + {code}", data)
+    # Only categories give up a column to an intercept.
+    if len(build_design(f"1 + {code}", data).names) > len(design.names):
+        return design.centred(data.defining), False
+    # Each contrast sets a level against the mean of those before it.
+    contrasts = -helmert(len(design.names)).T
+    kind = "T" if len(design.names) == 2 else "H"
+    names = [f"{factor}[{kind}.{name.removeprefix(factor)[1:]}" for name in design.names[1:]]
+    return Design(design.matrix @ contrasts, names, [factor] * len(names), ()), True

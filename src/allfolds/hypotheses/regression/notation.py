@@ -1,0 +1,114 @@
+"""The pieces of a formula as lme4 writes it: outcome ~ fixed terms + (terms | groups)."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from allfolds.errors import InputError
+
+_QUOTED = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*" """, re.VERBOSE)
+#: A grouping is a factor whatever its type, so it may be written inside a call that says so.
+_AS_FACTOR = re.compile(r"(?:C|factor|as[._]factor)\((.*)\)")
+#: For a left side that is more than a name: what it starts with or holds, and the key to use.
+_KEYS_FOR = {
+    "log(": "for a model of its logarithm, add transform: log",
+    "cbind(": "for successes and failures, add trials: successes + failures",
+    "trials(": "give trials as a key",
+    "Surv(": "give censored as a key, as in censored: status == 0",
+    "cens(": "give censored as a key",
+    "weights(": "give weights as a key",
+    "se(": "give noise_sd as a key",
+}
+
+
+class Bar(NamedTuple):
+    """(terms | groups), or with || for effects that are independent."""
+
+    terms: str
+    groups: str
+    correlated: bool
+
+    def __str__(self) -> str:
+        return f"({self.terms} {'|' if self.correlated else '||'} {self.groups})"
+
+
+class Pieces(NamedTuple):
+    outcome: str | None
+    fixed: str
+    bars: tuple[Bar, ...]
+
+
+@lru_cache(maxsize=4096)
+def pieces(text: str) -> Pieces:
+    *left, right = _split(text, "~")
+    if len(left) > 1:
+        raise InputError(f"{text!r} has more than one ~")
+    outcome = _outcome(left[0].strip()) if left and left[0].strip() else None
+    kept = []
+    bars = []
+    for summand in _split(right, "+"):
+        first, *removed = _split(summand, "-")
+        if bar := _bar(first.strip()):
+            bars.append(bar)
+            summand = "-".join(["", *removed]) if removed else ""
+        if summand or not bar:
+            kept.append(summand)
+    return Pieces(outcome, "+".join(kept).strip() if kept else "1", tuple(bars))
+
+
+def groupings_in(text: str) -> list[tuple[str, ...]]:
+    """The columns of each grouping. a:b is their combinations, and a/b is a and a:b."""
+    found: list[tuple[str, ...]] = [()]
+    for inner in _split(text, "/"):
+        found.append((*found[-1], *map(_grouping_column, _split(inner, ":"))))
+    return found[1:]
+
+
+def _grouping_column(text: str) -> str:
+    as_factor = _AS_FACTOR.fullmatch(name := text.strip())
+    name = as_factor[1].strip() if as_factor else name
+    if not name or re.search(r"[+*|(]", _masked(name)):
+        raise InputError(
+            f"cannot group by {text.strip()!r}. Name a column, or write a:b for combinations and "
+            "a/b for nesting. Crossed groups have a bar each, as in (1 | a) + (1 | b)"
+        )
+    return name.strip("`")
+
+
+def _outcome(text: str) -> str:
+    if not re.search(r"[-+*/|(]", _masked(text)):
+        return text.strip("`")
+    advice = [key for sign, key in _KEYS_FOR.items() if sign in text]
+    raise InputError(
+        f"the left side must be the outcome's name, not {text!r}; "
+        + ("; ".join(advice) or "put a name with such signs inside `backticks`")
+    )
+
+
+def _bar(text: str) -> Bar | None:
+    if not re.fullmatch(r"\(_*\)", _masked(text)):
+        return None
+    terms, *rest = (part.strip() for part in _split(text[1:-1], "|"))
+    if not rest:
+        return None
+    if not terms or rest[:-1] not in ([], [""]):
+        raise InputError(f"cannot read {text}; write (terms | group) or (terms || group)")
+    groupings_in(rest[-1])
+    return Bar(terms, rest[-1], correlated=len(rest) == 1)
+
+
+def _split(text: str, sign: str) -> list[str]:
+    """At each `sign` that stands outside brackets and quotes."""
+    cuts = [place for place, letter in enumerate(_masked(text)) if letter == sign]
+    return [text[a + 1 : b] for a, b in zip([-1, *cuts], [*cuts, len(text)], strict=True)]
+
+
+def _masked(text: str) -> str:
+    """With an underscore for each letter that is inside brackets or quotes."""
+    depth = 0
+    letters = []
+    for letter in _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text):
+        depth -= letter in ")]}"
+        letters.append("_" if depth > 0 else letter)
+        depth += letter in "([{"
+    return "".join(letters)

@@ -1,0 +1,197 @@
+"""Default priors, which the key `priors` asks for by name.
+
+`jzs` is the prior of Jeffreys, Zellner and Siow as the R package BayesFactor has it (Liang et al.
+2008; Rouder et al. 2012), and `unit_information` is Zellner's with g equal to the number of rows.
+Both are flat on the intercept and on the log of the noise scale. A wide proper prior stands in for
+each flat one. Its width is the same for all rivals on one outcome, so it cancels between them.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Discriminator, Tag
+
+from allfolds.arrays import Floats
+from allfolds.errors import InputError, listing
+from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.parameters import Parameter
+from allfolds.hypotheses.priors import InverseGammaPrior, InverseGammaVariance, UniformPrior
+from allfolds.hypotheses.regression.contrasts import contrast_design
+from allfolds.hypotheses.regression.design import Design
+from allfolds.hypotheses.regression.effects import StatedEffects
+from allfolds.hypotheses.regression.prior import CoefficientPrior
+from allfolds.hypotheses.rounding import rounding_floor
+from allfolds.hypotheses.supports import NOISE
+from allfolds.schema import Positive, Settings
+
+PresetName = Literal["jzs", "unit_information"]
+
+#: A flat log noise scale reaches from so small a share of the outcomes' sd ...
+LEAST_NOISE = 1e-6
+#: ... to so many times the largest outcome. The intercept's sd is so many times larger again.
+WIDER = 100.0
+#: The sd that stands for flat, where η is a log or a logit.
+FLAT_ON_A_LINK = 25.0
+
+MEANINGLESS = (
+    "Flat priors leave each log evidence arbitrary, up to a constant that all the hypotheses "
+    "share. So are a hypothesis's scores at the smallest k, where a subset cannot yet fix those "
+    "parameters, and its Shapley values. Bayes factors, differences of scores and LOO are not."
+)
+
+
+class Scales(Settings):
+    """The scales r of the Cauchy priors, which BayesFactor calls rscaleFixed and so on."""
+
+    fixed: Positive | None = None
+    continuous: Positive | None = None
+    random: Positive | None = None
+
+
+Rscale = Annotated[
+    Annotated[Positive, Tag("one")] | Annotated[Scales, Tag("each")],
+    Discriminator(lambda given: "each" if isinstance(given, dict | Scales) else "one"),
+]
+
+
+class Flat(NamedTuple):
+    """The stand-ins for flat priors."""
+
+    intercept_mean: float
+    intercept_sd: float
+    noise: UniformPrior | None
+
+    @classmethod
+    def on_a_link(cls) -> "Flat":
+        return cls(0.0, FLAT_ON_A_LINK, None)
+
+    @classmethod
+    def around(cls, outcomes: Floats, offset: Floats, levels: Floats) -> "Flat":
+        """Where η is in the outcome's unit. `levels` are the rows' relative noise sds."""
+        if not np.ptp(outcomes):
+            raise InputError("the outcome is constant, so flat priors give no Bayes factor")
+        low = max(rounding_floor(outcomes), LEAST_NOISE * float(outcomes.std()))
+        high = WIDER * float(np.abs(outcomes).max())
+        usual = float(np.exp(np.log(levels).mean()))
+        noise = UniformPrior(distribution="log_uniform", low=low / usual, high=high / usual)
+        return cls(float(np.mean(outcomes - offset)), WIDER * high, noise)
+
+
+class Statement(NamedTuple):
+    """What a regression's keys state of its predictor η and of its shared parameters."""
+
+    design: Design
+    prior: CoefficientPrior
+    effects: StatedEffects
+    shared: dict[str, Parameter]
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: PresetName
+    rscale: float | Scales | None
+    data: Data
+    formula: str
+    #: The rows' relative noise sds.
+    levels: Floats
+    flat: Flat
+    #: The likelihood's noise scale, in which effects are measured, if it has one.
+    unit: str | None
+
+    def applied(self, stated: Statement, *, has_flat_noise: bool) -> Statement:
+        design, factors = self._design(stated.design)
+        prior = self._coefficients(stated.prior, design, factors)
+        clauses = self._clauses(prior, design)
+        shared = stated.shared
+        if self.unit and self.flat.noise and has_flat_noise:
+            self._require_room_for_noise(design, self.flat.noise)
+            shared = shared | {self.unit: Parameter(self.flat.noise, NOISE)}
+            clauses.append(f"flat on the log of {self.unit}")
+        random = self._scale("random", 1.0)
+        effects = replace(stated.effects, preset=(_cauchy_width(random), self.unit))
+        if effects.bars and (effects.random_sd is None or isinstance(effects.random_sd, Mapping)):
+            clauses.append(f"Cauchy with scale {random:.3g} on random intercepts with no random_sd")
+        unit = f" Effects are in units of {self.unit}." if self.unit else ""
+        notes = [f"priors: {self.name} stands for {'; '.join(clauses) or 'no prior here'}.{unit}"]
+        notes += [MEANINGLESS] * bool(prior.sd or shared is not stated.shared)
+        return Statement(design, prior, effects, shared, tuple(notes))
+
+    def _scale(self, kind: str, default: float) -> float:
+        """One number is for the fixed terms. A random effect is a nuisance, and keeps its scale."""
+        if isinstance(self.rscale, Scales):
+            return getattr(self.rscale, kind) or default
+        return default if kind == "random" else self.rscale or default
+
+    @property
+    def _scale_of_slopes(self) -> float:
+        return self._scale("continuous", 2**0.5 / 4 if self.name == "jzs" else 1.0)
+
+    def _design(self, coded: Design) -> tuple[Design, list[str]]:
+        """With the terms that have a width each."""
+        if self.name != "jzs":
+            return coded, []
+        if coded.names and "Intercept" not in coded.names:
+            raise InputError("priors: jzs centres its terms, so the formula needs an intercept")
+        design, factors = contrast_design(self.formula, self.data)
+        return replace(design, offset=coded.offset), factors
+
+    def _coefficients(
+        self, stated: CoefficientPrior, design: Design, factors: list[str]
+    ) -> CoefficientPrior:
+        """A flat prior has no mean, so an intercept that is given one is tested, as effects are."""
+        _require_mean_of_intercept(stated.mean, design)
+        g: Any = len(self.levels[: self.data.defining]) * self._scale_of_slopes**2
+        scales = dict.fromkeys(factors, self._scale("fixed", 0.5))
+        if self.name == "jzs":
+            g = InverseGammaPrior(distribution="inverse_gamma", shape=0.5, scale=g / 2)
+            if stated.mean is not None and design.names:
+                scales["Intercept"] = self._scale("fixed", 2**0.5 / 2)
+        standardised = {term: _cauchy_width(scale) for term, scale in scales.items()}
+        prior = replace(stated, sd={}, g=g, standardised=standardised, unit_of_g=self.unit)
+        if stated.mean is not None or "Intercept" not in design.names:
+            return prior
+        mean = {"Intercept": self.flat.intercept_mean}
+        return replace(prior, mean=mean, sd={"Intercept": self.flat.intercept_sd})
+
+    def _clauses(self, prior: CoefficientPrior, design: Design) -> list[str]:
+        clauses = [
+            f"Cauchy with scale {(2 * width.scale) ** 0.5:.3g} on the effects of {term}"
+            for term, width in prior.standardised.items()
+        ]
+        terms = dict.fromkeys(design.terms).keys() - {*prior.standardised, *prior.sd}
+        if under_g := listing(sorted(terms, key=design.terms.index)):
+            clauses.append(
+                f"Zellner and Siow's prior with scale {self._scale_of_slopes:.3g} on {under_g}"
+                if self.name == "jzs"
+                else f"Zellner's prior with g = {prior.g:g} on {under_g}"
+            )
+        return clauses + ["flat on the intercept"] * bool(prior.sd)
+
+    def _require_room_for_noise(self, design: Design, limits: UniformPrior) -> None:
+        """The stand-in's limits must lie far from the noise that the data show."""
+        residual = (self.data.numbers() - design.offset) / self.levels
+        columns = design.matrix / self.levels[:, None]
+        columns /= np.maximum(np.linalg.norm(columns, axis=0), 1e-300)
+        fit, _, rank, _ = np.linalg.lstsq(columns, residual)
+        if rank == len(residual):
+            return
+        sd = np.linalg.norm(residual - columns @ fit) / np.sqrt(len(residual) - rank)
+        if not 3 * limits.low < sd < limits.high / 10:
+            raise InputError(
+                f"the residuals have an sd of {sd:.3g}, which is too near 0, or too far beyond the "
+                f"outcomes, for a flat prior. Give {self.unit} a prior"
+            )
+
+
+def _cauchy_width(scale: float) -> InverseGammaVariance:
+    """A normal effect with this prior on its sd has a Cauchy distribution with the scale."""
+    return InverseGammaVariance(shape=0.5, scale=scale**2 / 2)
+
+
+def _require_mean_of_intercept(mean: Any, design: Design) -> None:
+    names = set(mean) if isinstance(mean, Mapping) else set() if mean is None else set(design.names)
+    if names - {"Intercept"} or mean == {}:
+        raise InputError("beside priors, prior_mean may name only the Intercept")
