@@ -36,6 +36,7 @@ from allfolds.hypotheses.likelihoods.counts import NegativeBinomialRegression, P
 from allfolds.hypotheses.likelihoods.gamma import GammaRegression
 from allfolds.hypotheses.likelihoods.ordinal import OrdinalRegression
 from allfolds.hypotheses.likelihoods.student import StudentRegression
+from allfolds.hypotheses.likelihoods.weibull import WeibullRegression
 from allfolds.hypotheses.regression.linear import LinearRegression
 from allfolds.hypotheses.regression.subsets import subsets_of
 from allfolds.io.store import load
@@ -74,6 +75,7 @@ __all__ = [
     "StudentRegression",
     "StudentT",
     "SubsetEvidence",
+    "WeibullRegression",
     "compare",
     "decompose",
     "fold_weights",

@@ -127,7 +127,7 @@ def _coded(text: str, formula: SafeFormula, columns: dict[str, Any], data: Data)
 
 
 def _predictor(data: Data, name: str, *, stated: bool) -> Any:
-    """A column as numbers or as labels. `stated` is whether it stands only inside C()."""
+    """A column as numbers or as labels. `stated` is whether the formula takes it for labels."""
     values = data.levels(name, stated=True) if stated else data.column(name)
     if values.dtype.kind in "biufmMc" and not (stated and values.dtype.kind in "iu"):
         # As floats, since integer powers overflow silently.

@@ -63,7 +63,9 @@ class SafeFormula:
         return re.sub(pattern, lambda m: str(self.written.get(m[0], self.columns.get(m[0]))), text)
 
     def only_as_categories(self, safe: str) -> bool:
-        uses = (factor for factor in self.written if safe in factor)
+        """Whether a column stands only inside C(), or in comparisons with text."""
+        with_text = re.compile(rf"""{safe} [=!]= ['"]|['"] [=!]= {safe}""")
+        uses = (factor for factor in self.written if safe in with_text.sub("", factor))
         return all(factor.partition("(")[0] in CATEGORICAL for factor in uses)
 
 
