@@ -11,7 +11,7 @@ from common import example, regression, regression_data, timed
 
 import allfolds as af
 from allfolds.engines import Options, plan
-from allfolds.engines.blocks.sampler import Scorer
+from allfolds.engines.blocks.sampler import OctaveScorer
 from allfolds.engines.blocks.shared import Sums
 from allfolds.engines.sampling.scales import Octave
 from allfolds.hypotheses import Data
@@ -21,14 +21,16 @@ from allfolds.numerics.threads import serial_blas
 SLOW, LOG, P = 10, 40, 10
 
 
-def seconds_per_datum(scorer: Scorer, scales: list[int], width: int, orders: int = LANES) -> float:
+def seconds_per_datum(
+    scorer: OctaveScorer, scales: list[int], width: int, orders: int = LANES
+) -> float:
     octave = Octave(np.array(scales), scales[-1] - 1, False, width, scorer.d)
     shuffled = np.random.default_rng(0).permuted(np.tile(np.arange(scorer.d), (orders, 1)), axis=1)
     sums = Sums(np.zeros((LANES, len(scales))), np.zeros((LANES, scorer.d)), np.ones(len(scales)))
     return timed(partial(scorer.score, octave, shuffled, sums), 9)[0] / shuffled.size
 
 
-def scorer_for(hypothesis: af.Hypothesis, frame: object) -> Scorer:
+def scorer_for(hypothesis: af.Hypothesis, frame: object) -> OctaveScorer:
     return plan(hypothesis.bind(Data.of(frame, "y")), Options(method="sampled")).engine.scorer
 
 

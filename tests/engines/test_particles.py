@@ -15,7 +15,7 @@ import allfolds as af
 from allfolds.engines import Options, held_out_scores, plan
 from allfolds.engines.particles import importance, sampler
 from allfolds.engines.particles.moves import crank_nicolson
-from allfolds.engines.particles.run import Run
+from allfolds.engines.particles.run import ParticleRun
 from allfolds.engines.particles.whole import Whole
 from allfolds.hypotheses import Data
 from allfolds.numerics.threads import Workers
@@ -240,14 +240,14 @@ def test_a_stated_tolerance_holds_between_knots_too():
 
 
 def test_rivals_score_the_same_subsets_so_that_their_errors_cancel(monkeypatch):
-    sweeps, estimate = [], Run.estimate
+    sweeps, estimate = [], ParticleRun.estimate
 
     def recorded(run, *given):
         result = estimate(run, *given)
         sweeps.append(run.sweeps)
         return result
 
-    monkeypatch.setattr(Run, "estimate", recorded)
+    monkeypatch.setattr(ParticleRun, "estimate", recorded)
     rivals = {str(sd): af.LogisticRegression("scale(glu)", prior_sd=sd) for sd in (3, 10)}
     af.compare(rivals, PIMA[:40], "type")
     narrow, wide, resumed = sweeps[:3]

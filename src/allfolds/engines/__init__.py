@@ -6,17 +6,17 @@ engines share: the stopping rule and the last step.
 """
 
 from allfolds.engines.choice import Plan, held_out_scores, plan
-from allfolds.engines.estimate import Columns, Ends, Estimate, Measured
+from allfolds.engines.estimate import Ends, Estimate, Measured, ProbeTerms
 from allfolds.engines.protocol import Method, Options
 
 __all__ = [
-    "Columns",
     "Ends",
     "Estimate",
     "Measured",
     "Method",
     "Options",
     "Plan",
+    "ProbeTerms",
     "held_out_scores",
     "plan",
 ]

@@ -12,17 +12,17 @@ from allfolds.engines import closed_form
 from allfolds.engines.blocks.additive import AdditiveScorer
 from allfolds.engines.blocks.dense import DenseScorer
 from allfolds.engines.blocks.linear import regression_scorer
-from allfolds.engines.blocks.sampler import BlockSampler, Scorer
+from allfolds.engines.blocks.sampler import BlockSampler, OctaveScorer
 from allfolds.engines.enumeration import Enumeration
 from allfolds.engines.enumeration.additive import AdditiveTree, FunctionTree
 from allfolds.engines.enumeration.dense import DenseTree
 from allfolds.engines.enumeration.impossible import Impossible
 from allfolds.engines.enumeration.linear import LinearTree
-from allfolds.engines.enumeration.walk import Tree
+from allfolds.engines.enumeration.walk import SubsetTree
 from allfolds.engines.estimate import Ends, Estimate, Measured, Paused
 from allfolds.engines.particles.sampler import ParticleSampler
 from allfolds.engines.permutations.sampler import PermutationSampler
-from allfolds.engines.protocol import SAMPLED_LIMIT_SECONDS, Cost, Engine, Options
+from allfolds.engines.protocol import SAMPLED_LIMIT_SECONDS, Engine, NominalCost, Options
 from allfolds.errors import InputError
 from allfolds.numerics.threads import Workers
 from allfolds.structures import (
@@ -50,11 +50,11 @@ class Engines(NamedTuple):
     sampled: Callable[[Any, Options], Engine] | None
 
 
-def _enumerating(tree: Callable[[Any], Tree]) -> Callable[[Any], Engine]:
+def _enumerating(tree: Callable[[Any], SubsetTree]) -> Callable[[Any], Engine]:
     return lambda structure: Enumeration(structure, tree(structure))
 
 
-def _in_blocks(scorer: Callable[[Any], Scorer]) -> Callable[[Any, Options], Engine]:
+def _in_blocks(scorer: Callable[[Any], OctaveScorer]) -> Callable[[Any, Options], Engine]:
     return lambda structure, options: BlockSampler(structure, scorer(structure), options)
 
 
@@ -78,7 +78,7 @@ class Plan:
 
     binding: Binding
     engine: Engine
-    cost: Cost
+    cost: NominalCost
 
     @property
     def is_ruled_out(self) -> bool:
@@ -132,7 +132,7 @@ def plan(binding: Binding, options: Options) -> Plan:
         return _sampled(binding, options)
     tractable, singles = cast(Tractable, structure), np.flatnonzero(binding.constant == -np.inf)
     if singles.size or not structure.is_possible():
-        return Plan(binding, Impossible(tractable, tuple(singles.tolist())), Cost(0.0))
+        return Plan(binding, Impossible(tractable, tuple(singles.tolist())), NominalCost(0.0))
     form = binding.closed_form
     engine = closed_form.Formula(tractable, form) if form else make_exact(structure)
     exact, auto = Plan(binding, engine, engine.cost()), options.method == "auto"

@@ -88,16 +88,16 @@ def _merged(deviations: NDArray[Any], streams: int) -> NDArray[Any]:
 
 
 @dataclass(frozen=True)
-class Columns:
+class ProbeTerms:
     """T[j, k] at some scales, from which the errors across data follow. The last is k = d."""
 
     scales: Ints
     #: By half, datum and scale. Exact columns have one half, and sampled ones two independent ones.
     halves: Floats
 
-    def __sub__(self, other: "Columns") -> "Columns":
+    def __sub__(self, other: "ProbeTerms") -> "ProbeTerms":
         scales, ours, theirs = np.intersect1d(self.scales, other.scales, return_indices=True)
-        return Columns(scales, self.halves[..., ours] - other.halves[..., theirs])
+        return ProbeTerms(scales, self.halves[..., ours] - other.halves[..., theirs])
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ class Estimate:
     #: Before it was spread, how far the sampled scores' sum missed the evidence, in its own errors.
     residual_z: float = 0.0
     paused: Paused | None = None
-    columns: Columns | None = None
+    columns: ProbeTerms | None = None
 
     @classmethod
     def from_margins(cls, margins: Margins, engine: str, terms: Floats | None = None) -> Self:
@@ -164,7 +164,7 @@ class Estimate:
         scores, shapley, loo, log_evidence = map(
             Measured, (margins.scores, margins.shapley, last, total)
         )
-        columns = Columns(exact_probes(len(last)), margins.columns[None])
+        columns = ProbeTerms(exact_probes(len(last)), margins.columns[None])
         return cls(scores, shapley, loo, log_evidence, engine, terms, columns=columns)
 
     @classmethod

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
-from allfolds.engines.estimate import Columns, Ends, Estimate, Measured
+from allfolds.engines.estimate import Ends, Estimate, Measured, ProbeTerms
 from allfolds.numerics.threads import Workers
 from allfolds.schema import Natural, Positive, Settings
 from allfolds.structures import Tractable
@@ -23,7 +23,7 @@ class Options(Settings):
     seed: Natural = 1
 
 
-class Cost(NamedTuple):
+class NominalCost(NamedTuple):
     """Nominal figures from formulas, never timings, so that a choice is the same everywhere."""
 
     seconds: float
@@ -34,7 +34,7 @@ class Engine(ABC):
     """A method for one structure. Its scores leave out the binding's constant."""
 
     @abstractmethod
-    def cost(self) -> Cost:
+    def cost(self) -> NominalCost:
         """The price of `run`. Work that the engine cannot do is refused here."""
 
     def try_out(self, workers: Workers) -> None:  # noqa: B027
@@ -44,7 +44,7 @@ class Engine(ABC):
     def run(self, workers: Workers) -> Estimate:
         """The margins of T[j, k], eq. (12)."""
 
-    def columns(self, workers: Workers) -> Columns | None:
+    def columns(self, workers: Workers) -> ProbeTerms | None:
         """T at the probes, from an engine for which they are more work than `run` does."""
         return None
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from allfolds.arrays import Floats
-from allfolds.engines import Columns, Ends, Estimate, Measured
+from allfolds.engines import Ends, Estimate, Measured, ProbeTerms
 from allfolds.errors import InputError, located
 from allfolds.hypotheses.form import Form
 from allfolds.hypotheses.regression.subsets import Member
@@ -112,12 +112,12 @@ def _ends(variant: dict[str, Any], arrays: Any, number: int) -> dict[str, Ends]:
     }
 
 
-def _columns(arrays: Any, prefix: str) -> Columns | None:
+def _columns(arrays: Any, prefix: str) -> ProbeTerms | None:
     """A result stored without them has them only if it has all of T."""
     if f"{prefix}/columns" in arrays:
-        return Columns(arrays[f"{prefix}/probes"], arrays[f"{prefix}/columns"])
+        return ProbeTerms(arrays[f"{prefix}/probes"], arrays[f"{prefix}/columns"])
     terms = arrays.get(f"{prefix}/terms")
-    return None if terms is None else Columns(np.arange(1, len(terms) + 1), terms[None])
+    return None if terms is None else ProbeTerms(np.arange(1, len(terms) + 1), terms[None])
 
 
 def _form(stored: Any) -> Form | None:

@@ -23,12 +23,18 @@ from allfolds.io.sweeps import Point
 from allfolds.io.tables import ReadOptions, read_table
 from allfolds.pipeline.job import Record
 from allfolds.studies.covariates import Covariate
-from allfolds.studies.scenario import Draws, Layout, Seeds, Truth, simulate_with_parameters
+from allfolds.studies.scenario import (
+    Layout,
+    Seeds,
+    SimulatedColumns,
+    Truth,
+    simulate_with_parameters,
+)
 from allfolds.studies.scoring import Part, Scorer
 from allfolds.studies.truths import Simulator
 
 
-class Model(Record):
+class VersionedSpec(Record):
     """A hypothesis's entry, and the hash of the library code that makes it."""
 
     spec: dict[str, JsonValue]
@@ -79,7 +85,7 @@ class Cell(Record):
 
 class DataCell(Cell):
     seeds: Seeds
-    truth: Model
+    truth: VersionedSpec
     fixed: dict[str, JsonValue]
     d: int
     covariates: dict[str, Covariate]
@@ -94,20 +100,20 @@ class DataCell(Cell):
         rows = _rows(self.table)
         return Layout(self.d, rows.frame, rows.named(self.group), self.test_size, rows.caveats)
 
-    def simulate(self, replicates: range) -> tuple[Draws, Draws]:
+    def simulate(self, replicates: range) -> tuple[SimulatedColumns, SimulatedColumns]:
         """The data, and the parameters that the truth drew."""
         return simulate_with_parameters(
             self.truth.simulator(), self.fixed, self.layout(), self.seeds, replicates, self.label
         )
 
-    def draw(self, replicates: range) -> Draws:
+    def draw(self, replicates: range) -> SimulatedColumns:
         return self.simulate(replicates)[0]
 
 
 class ScoreCell(Cell):
     #: The key of the data.
     data: str
-    hypothesis: Model
+    hypothesis: VersionedSpec
     options: Options
     parts: list[Part]
     #: The hash of the engines.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pydantic import JsonValue
 
 from allfolds.io.sweeps import Point
-from allfolds.pipeline.cells import Condition, DataCell, Model
+from allfolds.pipeline.cells import Condition, DataCell, VersionedSpec
 from allfolds.pipeline.config.criteria import PythonCriterion
 from allfolds.pipeline.job import Job
 from allfolds.pipeline.packs import Places
@@ -29,7 +29,7 @@ class StudyJob(Job):
     conditions: list[Condition]
     data: dict[str, DataCell]
     #: By the key of a cell of scores. Only a user's criteria read them.
-    hypotheses: dict[str, Model]
+    hypotheses: dict[str, VersionedSpec]
     places: Places
 
     def labels(self, condition: Condition) -> Point:

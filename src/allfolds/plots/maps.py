@@ -11,7 +11,7 @@ from matplotlib.figure import SubFigure
 
 from allfolds.plots.factors import combinations, labels, numeric, thinned, varied, without
 from allfolds.plots.measures import Measure
-from allfolds.plots.panels import LETTER, LINE, MOST_PANELS, Grid, Part
+from allfolds.plots.panels import LETTER, LINE, MOST_PANELS, PanelGrid, Part
 from allfolds.plots.style import INK, WIDTH
 
 MOST_MAPS, MOST_COLUMNS, MOST_ROWS, MOST_SETTINGS = 60, 40, 64, 14
@@ -31,7 +31,7 @@ def maps(measure: Measure) -> Part:
         factors, notes = factors | kept, notes + cut
     if len(measure.table) < combinations(measure.factors):
         notes.append("Grey cells are settings that the number of data does not allow.")
-    grid = Grid(outer, 6 if len(factors[x]) <= 12 and numeric(factors[x]) else 3)
+    grid = PanelGrid(outer, 6 if len(factors[x]) <= 12 and numeric(factors[x]) else 3)
     part = _matrices(replace(measure, factors=factors), grid, x, y)
     return part._replace(heading=measure.title, notes=[*part.notes, *notes])
 
@@ -46,7 +46,7 @@ def _axes(measure: Measure) -> tuple[str, str]:
     return x, y
 
 
-def _matrices(measure: Measure, grid: Grid, x: str, y: str) -> Part:
+def _matrices(measure: Measure, grid: PanelGrid, x: str, y: str) -> Part:
     columns, xs, ys = grid.shape[1], labels(measure.factors[x], 44), labels(measure.factors[y], 44)
     margin = LETTER * max(map(len, ys)) + 1.2 + 0.1 * columns
     least = 0.1 if numeric(measure.factors[x]) else 0.2

@@ -9,7 +9,7 @@ from allfolds.arrays import Floats
 from allfolds.plots.curves import draw_line, drawn_scales, size_axis
 from allfolds.plots.factors import factors_of, held, labels, listed, thinned, varied
 from allfolds.plots.measures import BANDS, BARS
-from allfolds.plots.panels import MARKERS, MOST_PANELS, Grid, Key, Part, mark, mark_infinite
+from allfolds.plots.panels import MARKERS, MOST_PANELS, Key, PanelGrid, Part, mark, mark_infinite
 from allfolds.plots.style import COLOURS, WIDTH
 
 MOST_CURVES = len(COLOURS) * len(MARKERS)
@@ -27,7 +27,7 @@ def mean_curves(scales: pd.DataFrame, conditions: list[str]) -> Part:
         notes.append(f"Only the {MOST_CURVES} highest of the {len(names):,} curves are shown.")
         best = scales.groupby("hypothesis")["score"].mean().nlargest(MOST_CURVES).index
         names = [name for name in names if name in best]
-    grid = Grid(shown, 4 if len(names) <= MOST_BANDS else 2)
+    grid = PanelGrid(shown, 4 if len(names) <= MOST_BANDS else 2)
     key, d = Key(labels(names, 44)), int(scales["k"].max())
 
     def draw(space: SubFigure) -> None:

@@ -20,7 +20,7 @@ from allfolds.plots.factors import (
     varied,
     without,
 )
-from allfolds.plots.panels import LETTER, Grid, Key, Part, mark, mark_infinite
+from allfolds.plots.panels import LETTER, Key, PanelGrid, Part, mark, mark_infinite
 from allfolds.plots.style import GREY, WIDTH
 
 MOST_BARS = 16
@@ -64,7 +64,7 @@ class Measure:
 
 def lines(measure: Measure, series: str, x: str) -> Part:
     """A line for each value of `series` against the numbers `x`, and panels for other factors."""
-    grid = Grid(varied(without(measure.factors, series, x)))
+    grid = PanelGrid(varied(without(measure.factors, series, x)))
     names, values = measure.factors[series], measure.factors[x]
     texts = labels(names, 44) if series in ("criterion", "hypothesis") else titles(series, names)
     key, (rows, columns) = Key(texts if len(names) > 1 else []), grid.shape
@@ -102,7 +102,7 @@ def lines(measure: Measure, series: str, x: str) -> Part:
 def dots(measure: Measure, y: str, series: str | None = None) -> Part:
     """A row for each value of `y`, with a dot for each of `series`, and panels for the rest."""
     grid, texts = (
-        Grid(varied(without(measure.factors, y, series)), 3),
+        PanelGrid(varied(without(measure.factors, y, series)), 3),
         labels(measure.factors[y], 44),
     )
     key = Key(titles(series, measure.factors[series]) if series else [])

@@ -72,7 +72,7 @@ def _wrapped(text: str, width: float) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Grid:
+class PanelGrid:
     """A panel for each combination of the factors. One of them has the columns if it can."""
 
     factors: Factors

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from allfolds.arrays import Floats
-from allfolds.engines import Columns, Estimate, Measured
+from allfolds.engines import Estimate, Measured, ProbeTerms
 from allfolds.errors import InputError, listing
 from allfolds.hypotheses.form import Form
 from allfolds.results import criteria, readable
@@ -58,7 +58,7 @@ class Readable(ABC):
 
     @property
     @abstractmethod
-    def columns(self) -> Columns | None: ...
+    def columns(self) -> ProbeTerms | None: ...
 
     @property
     def elpd_loo_se(self) -> float:
@@ -151,7 +151,7 @@ class Curve(Readable):
     form: Form | None = None
 
     @property
-    def columns(self) -> Columns | None:
+    def columns(self) -> ProbeTerms | None:
         return self.estimate.columns
 
     @property

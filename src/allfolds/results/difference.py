@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from allfolds.arrays import Floats, Ints
-from allfolds.engines import Columns, Measured
+from allfolds.engines import Measured, ProbeTerms
 from allfolds.results.band import simultaneous_band
 from allfolds.results.criteria import TIE
 from allfolds.results.curve import Curve, Readable, Value
@@ -44,7 +44,7 @@ class Difference(Readable):
         return self.curves[0].measured - self.curves[1].measured
 
     @property
-    def columns(self) -> Columns | None:
+    def columns(self) -> ProbeTerms | None:
         first, second = (curve.columns for curve in self.curves)
         return first - second if first and second else None
 

@@ -18,7 +18,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
-from allfolds.engines import Columns
+from allfolds.engines import ProbeTerms
 from allfolds.structures.probes import RATIO
 
 #: The largest k up to which neighbouring probes are subtracted. Beyond, that would amplify noise.
@@ -55,7 +55,7 @@ def _unit_columns(influences: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Jackknife:
-    columns: Columns
+    columns: ProbeTerms
 
     @property
     def d(self) -> int:

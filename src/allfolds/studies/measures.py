@@ -17,27 +17,27 @@ from allfolds.studies.replicates import Replicates
 
 MEANS = "log_evidence", "loo", "posterior", "weight_of_evidence"
 
-Columns = dict[str, Any]
+TableColumns = dict[str, Any]
 
 
 class Tables(NamedTuple):
     """One condition's rows of the study's CSV files, which are named after these fields."""
 
-    summary: Columns
-    scales: Columns
-    selection: Columns
-    loss: Columns
-    disagreement: Columns
-    inclusion: Columns
+    summary: TableColumns
+    scales: TableColumns
+    selection: TableColumns
+    loss: TableColumns
+    disagreement: TableColumns
+    inclusion: TableColumns
 
 
-class Rows(NamedTuple):
+class ReplicateRows(NamedTuple):
     """Some replicates' rows of the Parquet files of these names, as arrays that broadcast."""
 
     #: By replicate and hypothesis.
-    replicates: Columns
+    replicates: TableColumns
     #: By replicate, criterion and hypothesis.
-    criteria: Columns
+    criteria: TableColumns
 
 
 class Moments:
@@ -73,7 +73,7 @@ class Moments:
         """If all n replicates agree, the error is not 0 but 1 / n, as it would be had one not."""
         return np.where(self.mcse < 1e-12, 1 / self.count, self.mcse)
 
-    def columns(self, name: str, error: str = "", order: Literal["C", "F"] = "F") -> Columns:
+    def columns(self, name: str, error: str = "", order: Literal["C", "F"] = "F") -> TableColumns:
         """The means and their errors for a table, which has no rows if nothing was counted."""
         both = (self.mean.ravel(order), self.mcse.ravel(order)) if self.count else ([], [])
         return dict(zip((name, error or f"{name}_mcse"), both, strict=True))
@@ -112,7 +112,7 @@ class Tally:
         self._loss, self._loss_difference, self._regret = Moments(), Moments(), Moments()
         self._unconverged = np.zeros(len(names), np.int64)
 
-    def add(self, replicates: Replicates) -> Rows:
+    def add(self, replicates: Replicates) -> ReplicateRows:
         """Count a chunk of replicates, and return their rows.
 
         If a replicate fails, with a `ReplicateError`, none of the chunk has been counted.
@@ -182,7 +182,7 @@ class Tally:
 
     def _rows(
         self, numbers: Sequence[int], measures: dict[str, Floats], values: Floats, weights: Floats
-    ) -> Rows:
+    ) -> ReplicateRows:
         """Labels are not repeated and numbers are not copied, so unwritten rows cost little."""
         replicate = np.array(numbers, np.int64)
         names = np.array(self._names)
@@ -193,7 +193,7 @@ class Tally:
             mask=[[each.lowest is None] for each in self._criteria],
             dtype=np.int64,
         )
-        return Rows(
+        return ReplicateRows(
             replicates={"replicate": replicate[:, None], "hypothesis": names, **measures},
             criteria={
                 "replicate": replicate[:, None, None],
@@ -204,7 +204,7 @@ class Tally:
             },
         )
 
-    def _criterion_columns(self) -> Columns:
+    def _criterion_columns(self) -> TableColumns:
         settings = [None if each.lowest is None else each.setting for each in self._criteria]
         return {
             "criterion": np.array([each.label for each in self._criteria]),
@@ -216,7 +216,7 @@ class Tally:
         """Each `difference` is from the evidence's value, on the same replicates."""
         names, hypotheses = np.array(self._names), len(self._names)
         criteria = self._criterion_columns()
-        summary: Columns = {"hypothesis": names}
+        summary: TableColumns = {"hypothesis": names}
         for index, column in enumerate(MEANS):
             summary[column] = self._means.mean[:, index]
             summary[f"{column}_mcse"] = self._means.mcse[:, index]

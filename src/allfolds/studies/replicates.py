@@ -10,7 +10,7 @@ import numpy as np
 from allfolds.arrays import Floats
 from allfolds.hypotheses import Data, Hypothesis
 from allfolds.hypotheses.stack import Stack
-from allfolds.studies.scenario import Draws, Layout, Seeds
+from allfolds.studies.scenario import Layout, Seeds, SimulatedColumns
 from allfolds.studies.scoring import Scored
 
 
@@ -28,7 +28,7 @@ class Replicates:
     #: How an error names the size and the point of the sweep.
     condition: str
     #: Most criteria need only the scores, so the data and the hypotheses wait to be asked for.
-    read_draws: Callable[[], Draws]
+    read_draws: Callable[[], SimulatedColumns]
     hypothesis: Callable[[str], Hypothesis]
 
     def has(self, name: str) -> bool:

@@ -27,7 +27,7 @@ CHUNK_NUMBERS = 500_000
 MAX_CHUNK = 50_000
 
 #: Simulated columns, each with a row for every replicate.
-Draws = dict[str, Column]
+SimulatedColumns = dict[str, Column]
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Layout:
         """How many replicates to hold in memory at once."""
         return max(1, min(MAX_CHUNK, CHUNK_NUMBERS // (len(self.table) * (1 + len(self.drawn)))))
 
-    def stack(self, draws: Draws, count: int, *, with_test: bool) -> Stack:
+    def stack(self, draws: SimulatedColumns, count: int, *, with_test: bool) -> Stack:
         rows = len(self.table) if with_test else self.training_rows
         defining = self.training_rows if rows > self.training_rows else None
         caveats = {name: each for name, each in self.caveats.items() if name != OUTCOME}
@@ -84,7 +84,7 @@ class Layout:
         )
         return Stack(shared, {name: each[:, :rows] for name, each in draws.items()}, count)
 
-    def sample(self, draws: Draws) -> "Sample":
+    def sample(self, draws: SimulatedColumns) -> "Sample":
         count = len(draws[OUTCOME])
         return Sample(*(self.stack(draws, count, with_test=each) for each in (False, True)))
 
@@ -158,10 +158,10 @@ def simulate(
     seeds: Seeds,
     replicates: Sequence[int],
     condition: str,
-) -> Draws:
+) -> SimulatedColumns:
     """Draw the covariates, then the outcomes. `condition` names the size and sweep in an error."""
 
-    def drawn(some: Sequence[int], given: Fixed) -> Draws:
+    def drawn(some: Sequence[int], given: Fixed) -> SimulatedColumns:
         rngs = partial(seeds.generators, some)
         columns = draw_covariates(
             layout.drawn, layout.mixing, lambda name: rngs(f"covariate {name}"), len(layout.table)
@@ -187,7 +187,7 @@ def simulate_with_parameters(
     seeds: Seeds,
     replicates: Sequence[int],
     condition: str,
-) -> tuple[Draws, dict[str, Floats]]:
+) -> tuple[SimulatedColumns, dict[str, Floats]]:
     """The data of `simulate`, and each replicate's value of each parameter of the truth.
 
     These are the scalars that were drawn from a prior or `fixed`, such as `noise_sd` and

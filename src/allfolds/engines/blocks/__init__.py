@@ -5,6 +5,6 @@ circle, and cut it into blocks. Score each block's data given the k − 1 that f
 is repeated K-fold cross-validation with a training set of chosen size: one order scores every datum
 once, and one fit, grown a datum at a time, serves all the scales of an octave.
 
-A `Scorer` does the arithmetic for one structure. `sampler` draws orders until each octave meets the
-tolerance. Both ends of the curve, and its sum, are exact.
+An `OctaveScorer` does the arithmetic for one structure. `sampler` draws orders until each octave
+meets the tolerance. Both ends of the curve, and its sum, are exact.
 """

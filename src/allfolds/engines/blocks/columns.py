@@ -7,14 +7,14 @@ import numpy as np
 
 from allfolds.arrays import Floats
 from allfolds.engines.blocks.shared import Sums
-from allfolds.engines.estimate import Columns
+from allfolds.engines.estimate import ProbeTerms
 from allfolds.engines.sampling.scales import Knots, Octave, end_octaves
 from allfolds.numerics.simd import LANES
 from allfolds.numerics.threads import Workers
 from allfolds.structures.probes import probes
 
 if TYPE_CHECKING:
-    from allfolds.engines.blocks.sampler import Scorer
+    from allfolds.engines.blocks.sampler import OctaveScorer
 
 
 def orders_for(d: int) -> int:
@@ -22,7 +22,7 @@ def orders_for(d: int) -> int:
     return LANES * int(np.clip(2**12 // d, 2, 32))
 
 
-def sampled_columns(scorer: "Scorer", seed: int, workers: Workers) -> Columns:
+def sampled_columns(scorer: "OctaveScorer", seed: int, workers: Workers) -> ProbeTerms:
     d, count = scorer.d, orders_for(scorer.d)
     scales, (first, last) = probes(d), end_octaves(d)
     inner = Knots(d, 0, tuple(scales.tolist())).octaves
@@ -45,4 +45,6 @@ def sampled_columns(scorer: "Scorer", seed: int, workers: Workers) -> Columns:
     price = count * sum(map(scorer.seconds, alone.values()))
     workers.forecast(price)
     octaves = [({1: first, d: last} | alone)[k] for k in scales.tolist()]
-    return Columns(scales, np.stack(list(workers.map(halves, octaves, threads=price > 0.05)), -1))
+    return ProbeTerms(
+        scales, np.stack(list(workers.map(halves, octaves, threads=price > 0.05)), -1)
+    )

@@ -24,7 +24,7 @@ from allfolds.structures.scale import NoiseTable
 PANEL = 4
 
 
-class Model(NamedTuple):
+class DenseArrays(NamedTuple):
     """The problem or its dual. `whole` is Q = rᵀ C⁻¹ r of all the data."""
 
     matrix: Floats
@@ -35,7 +35,7 @@ class Model(NamedTuple):
     noise: NoiseTable
 
 
-class Columns(NamedTuple):
+class FactorLayout(NamedTuple):
     """The factor's columns: `known` training rows, the residual, and held-out rows from `held`."""
 
     known: int
@@ -43,7 +43,7 @@ class Columns(NamedTuple):
     stop: int
 
 
-class Work(NamedTuple):
+class DenseWorkspace(NamedTuple):
     """Working memory for one block."""
 
     factor: Floats
@@ -66,8 +66,8 @@ class DenseScorer:
         noise, starts = structure.noise.table(self._rows), structure.starts
         residual, solved_residual = structure.residual, structure.solved_residual
         whole = float(residual @ solved_residual)
-        self._primal = Model(structure.covariance, residual, starts, False, whole, noise)
-        self._dual = Model(structure.precision, solved_residual, starts, True, whole, noise)
+        self._primal = DenseArrays(structure.covariance, residual, starts, False, whole, noise)
+        self._dual = DenseArrays(structure.precision, solved_residual, starts, True, whole, noise)
 
     def seconds(self, octave: Octave) -> float:
         sizes, depth = np.diff(self._structure.starts), octave.depth * self._rows / self.d
@@ -86,20 +86,22 @@ class DenseScorer:
 
 
 @compiled
-def _score(model: Model, blocks: Blocks, orders: Ints, sums: Sums) -> None:
+def _score(model: DenseArrays, blocks: Blocks, orders: Ints, sums: Sums) -> None:
     sizes = np.sort(np.diff(model.starts))[::-1]
     known, held = sizes[: blocks.given[-1]].sum() + PANEL, _padded(sizes[: blocks.width].sum())
     squares = (sizes[: blocks.width] ** 2).sum() + sizes[0] * (sizes[0] + 1)
     factor, groups = aligned(known, _padded(known) + held), np.empty(squares if sizes[0] > 1 else 0)
     rows = np.zeros(factor.shape[1], np.int64)
-    work = Work(factor, rows, aligned(2, held), aligned(5, held), groups)
+    work = DenseWorkspace(factor, rows, aligned(2, held), aligned(5, held), groups)
     for number in range(len(orders)):
         own = Sums(sums.by_scale[number % LANES], sums.by_datum[number % LANES], sums.weights)
         _score_order(model, blocks, orders[number], work, own)
 
 
 @inner
-def _score_order(model: Model, blocks: Blocks, order: Ints, work: Work, sums: Sums) -> None:
+def _score_order(
+    model: DenseArrays, blocks: Blocks, order: Ints, work: DenseWorkspace, sums: Sums
+) -> None:
     d, starts, given = len(order), model.starts, blocks.given
     scores, weighted = work.terms[3], work.terms[4]
     for begin in range(0, blocks.span, blocks.width):
@@ -107,7 +109,9 @@ def _score_order(model: Model, blocks: Blocks, order: Ints, work: Work, sums: Su
         held = order[begin:end]
         known = _list_rows(starts, order, end, end + given[-1], work.rows, 0)
         offset = _padded(known + PANEL)
-        columns = Columns(known, offset, _list_rows(starts, order, begin, end, work.rows, offset))
+        columns = FactorLayout(
+            known, offset, _list_rows(starts, order, begin, end, work.rows, offset)
+        )
         _factorise(model, work.rows, columns, work.factor)
         _start_held_out(model, held, columns, work)
         seen, count, taken = 0.0, 0, 0
@@ -148,7 +152,7 @@ def _list_rows(starts: Ints, order: Ints, begin: int, end: int, rows: Ints, plac
 
 
 @inner
-def _factorise(model: Model, rows: Ints, columns: Columns, factor: Floats) -> None:
+def _factorise(model: DenseArrays, rows: Ints, columns: FactorLayout, factor: Floats) -> None:
     """The training rows of the upper Cholesky factor, by the left-looking blocked algorithm.
 
     Each panel is copied from the model, reduced by the rows above it, and factorised.
@@ -189,7 +193,9 @@ def _factorise(model: Model, rows: Ints, columns: Columns, factor: Floats) -> No
 
 
 @inlined
-def _start_held_out(model: Model, held: Ints, columns: Columns, work: Work) -> None:
+def _start_held_out(
+    model: DenseArrays, held: Ints, columns: FactorLayout, work: DenseWorkspace
+) -> None:
     """The held-out data before any conditioning. Unused lanes get a harmless unit variance."""
     (variance, residual), sizes, starts = work.moments, work.terms[2], model.starts
     variance[:], residual[:], sizes[:], work.terms[4, :] = 1.0, 0.0, 0.0, 0.0
@@ -207,7 +213,9 @@ def _start_held_out(model: Model, held: Ints, columns: Columns, work: Work) -> N
 
 
 @inlined
-def _condition(first: int, stop: int, seen: float, columns: Columns, work: Work) -> float:
+def _condition(
+    first: int, stop: int, seen: float, columns: FactorLayout, work: DenseWorkspace
+) -> float:
     """Condition the held-out rows on some rows of the factor. Returns Q, which was `seen`."""
     factor, variance, residual = work.factor, work.moments[0], work.moments[1]
     for t in range(first, stop):
@@ -221,7 +229,9 @@ def _condition(first: int, stop: int, seen: float, columns: Columns, work: Work)
 
 
 @inlined
-def _log_predictives(model: Model, held: int, seen: float, count: int, work: Work) -> None:
+def _log_predictives(
+    model: DenseArrays, held: int, seen: float, count: int, work: DenseWorkspace
+) -> None:
     """Score `held` data, after conditioning on `count` rows with Q = `seen`."""
     (variance, residual), (log_dets, quadratics, sizes, scores, _) = work.moments, work.terms
     for i in range(0, held, LANES):
@@ -240,7 +250,7 @@ def _log_predictives(model: Model, held: int, seen: float, count: int, work: Wor
 
 
 @inner
-def _condition_groups(factor: Floats, offset: int, held: int, work: Work) -> None:
+def _condition_groups(factor: Floats, offset: int, held: int, work: DenseWorkspace) -> None:
     """Condition each group's covariance C on new rows of the factor. Gives log |C| and rᵀ C⁻¹ r."""
     blocks, residual, (log_dets, quadratics, sizes, _, _) = work.groups, work.moments[1], work.terms
     place = row = 0

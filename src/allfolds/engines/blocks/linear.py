@@ -41,7 +41,7 @@ MANY_COEFFICIENTS = 24
 SAFE_VARIANCE = 1e7
 
 
-class Model(NamedTuple):
+class LinearArrays(NamedTuple):
     """A `LinearGaussian` as compiled code takes it. `rows` ends in a row of zeros."""
 
     rows: Floats
@@ -53,7 +53,7 @@ class Model(NamedTuple):
     noise: NoiseTable
 
 
-class Work(NamedTuple):
+class LinearWorkspace(NamedTuple):
     """Working memory. Each number but those of `ranges` has a copy for each lane."""
 
     #: The datum at each position.
@@ -79,7 +79,7 @@ class LinearScorer:
         rank, count = structure.rank, int(structure.sizes.sum())
         self._entries = rank * (rank + 3) // 2 + 2
         prior = np.column_stack([np.eye(rank), structure.prior_mean])
-        self._model = Model(
+        self._model = LinearArrays(
             np.vstack([structure.rows, np.zeros(rank + 1)]),
             structure.starts,
             structure.sizes.astype(np.float64),
@@ -118,7 +118,7 @@ def regression_scorer(structure: LinearGaussian) -> LinearScorer | DenseScorer:
 
 
 @compiled
-def _score(model: Model, blocks: Blocks, orders: Ints, sums: Sums) -> None:
+def _score(model: LinearArrays, blocks: Blocks, orders: Ints, sums: Sums) -> None:
     d, count, levels = orders.shape[1], -(-blocks.span // blocks.width), 1
     while 1 << (levels - 1) < count:
         levels += 1
@@ -126,7 +126,7 @@ def _score(model: Model, blocks: Blocks, orders: Ints, sums: Sums) -> None:
     fits, snapshots = aligned(levels + 1, size), aligned(SNAPSHOTS, size)
     by_position, ranges = np.empty((d, LANES), np.int64), np.zeros((levels + 1, 2), np.int64)
     offsets, totals = np.empty(LANES, np.int64), aligned(len(blocks.given) + 1, LANES)
-    work = Work(by_position, fits, ranges, snapshots, row, offsets, solved, totals)
+    work = LinearWorkspace(by_position, fits, ranges, snapshots, row, offsets, solved, totals)
     for entry, value in enumerate(model.prior):
         store(fits[levels], entry * LANES, value)
     for first in range(0, len(orders), LANES):
@@ -139,7 +139,9 @@ def _score(model: Model, blocks: Blocks, orders: Ints, sums: Sums) -> None:
 
 
 @inner
-def _score_blocks(model: Model, blocks: Blocks, count: int, work: Work, sums: Sums) -> None:
+def _score_blocks(
+    model: LinearArrays, blocks: Blocks, count: int, work: LinearWorkspace, sums: Sums
+) -> None:
     """Score each of `count` blocks at every scale, as one fit grows from each scale to the next."""
     fit, given = work.fits[0], blocks.given
     for block in range(count):
@@ -158,7 +160,9 @@ def _score_blocks(model: Model, blocks: Blocks, count: int, work: Work, sums: Su
 
 
 @inlined
-def _fit_training_data(model: Model, blocks: Blocks, block: int, count: int, work: Work) -> None:
+def _fit_training_data(
+    model: LinearArrays, blocks: Blocks, block: int, count: int, work: LinearWorkspace
+) -> None:
     """Leave in fits[0] the block's smallest training set, by divide and conquer.
 
     Near the top of the curve, neighbouring blocks share most of their training data. So fits[level]
@@ -182,7 +186,7 @@ def _fit_training_data(model: Model, blocks: Blocks, block: int, count: int, wor
 
 
 @inlined
-def _fetch(model: Model, data: Ints, within: int, work: Work) -> bool:
+def _fetch(model: LinearArrays, data: Ints, within: int, work: LinearWorkspace) -> bool:
     """Fetch row `within` of each lane's datum, or zeros past its end. False if all have ended."""
     columns, zeros, found = model.rows.shape[1], len(model.rows) - 1, False
     if model.grouped:
@@ -201,7 +205,7 @@ def _fetch(model: Model, data: Ints, within: int, work: Work) -> bool:
 
 
 @inlined
-def _prefetch_rows(model: Model, data: Ints) -> None:
+def _prefetch_rows(model: LinearArrays, data: Ints) -> None:
     """Start loading rows that will soon be fetched, if there are too many to stay in the cache."""
     columns = model.rows.shape[1]
     if model.rows.size > CACHED_NUMBERS and not model.grouped:
@@ -232,7 +236,9 @@ def _rotate(fit: Floats, row: Floats, rank: int) -> tuple[Lanes, Lanes]:
 
 
 @inner
-def _add_data(model: Model, fit: Floats, start: int, stop: int, work: Work) -> None:
+def _add_data(
+    model: LinearArrays, fit: Floats, start: int, stop: int, work: LinearWorkspace
+) -> None:
     """Add the data at some positions of the circular orders to a fit."""
     orders, d, tail = work.orders, len(work.orders), len(fit) - 2 * LANES
     seen, count = load(fit, tail), load(fit, tail + LANES)
@@ -266,7 +272,9 @@ def _snapshot(fit: Floats, rank: int, target: Floats) -> None:
 
 
 @inner
-def _score_rows(model: Model, held: Ints, last: int, work: Work, sums: Sums) -> None:
+def _score_rows(
+    model: LinearArrays, held: Ints, last: int, work: LinearWorkspace, sums: Sums
+) -> None:
     """Score single rows at the scales that have snapshots, up to number `last`.
 
     Forward substitution solves Uᵀ z = x. The prediction error is then y − z · u, and its variance
@@ -301,7 +309,9 @@ def _score_rows(model: Model, held: Ints, last: int, work: Work, sums: Sums) -> 
 
 
 @inner
-def _score_groups(model: Model, held: Ints, index: int, work: Work, sums: Sums) -> None:
+def _score_groups(
+    model: LinearArrays, held: Ints, index: int, work: LinearWorkspace, sums: Sums
+) -> None:
     """Score each group jointly by the chain rule, adding its rows to a copy of the fit."""
     fit, trial, totals = work.fits[0], work.snapshots[0], work.totals
     seen, count = load(fit, len(fit) - 2 * LANES), load(fit, len(fit) - LANES)

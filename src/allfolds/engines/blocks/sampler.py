@@ -9,8 +9,8 @@ import numpy as np
 from allfolds.arrays import Flags, Floats, Ints
 from allfolds.engines.blocks.columns import sampled_columns
 from allfolds.engines.blocks.shared import Sums
-from allfolds.engines.estimate import Columns, Ends, Estimate, Measured
-from allfolds.engines.protocol import Cost, Options, TractableEngine
+from allfolds.engines.estimate import Ends, Estimate, Measured, ProbeTerms
+from allfolds.engines.protocol import NominalCost, Options, TractableEngine
 from allfolds.engines.sampling.finish import Streams, finish, spline_errors, whole_curve
 from allfolds.engines.sampling.scales import Knots, Octave, end_octaves
 from allfolds.engines.sampling.streams import (
@@ -43,7 +43,7 @@ LARGEST_EVIDENCE = 1e36
 GROUPS = STREAMS // LANES
 
 
-class Scorer(Protocol):
+class OctaveScorer(Protocol):
     """A structure's predictive scores, an octave at a time."""
 
     name: str
@@ -61,7 +61,7 @@ class Scorer(Protocol):
         """Add the orders' scores to `sums`. There is one order, or a multiple of LANES."""
 
 
-def pointwise(scorer: Scorer, octave: Octave, order: Ints) -> Floats:
+def pointwise(scorer: OctaveScorer, octave: Octave, order: Ints) -> Floats:
     """Each datum's score in one order, at the octave's one scale."""
     sums = Sums(np.zeros((LANES, 1)), np.zeros((LANES, scorer.d)), np.ones(1))
     scorer.score(octave, order[None], sums)
@@ -70,7 +70,7 @@ def pointwise(scorer: Scorer, octave: Octave, order: Ints) -> Floats:
 
 @dataclass(frozen=True)
 class BlockSampler(TractableEngine):
-    scorer: Scorer
+    scorer: OctaveScorer
     options: Options
 
     @cached_property
@@ -84,9 +84,9 @@ class BlockSampler(TractableEngine):
     def _thread_megabytes(self) -> float:
         return self.scorer.megabytes() + 16e-6 * LANES * self.scorer.d
 
-    def cost(self) -> Cost:
+    def cost(self) -> NominalCost:
         """The least that a run can cost."""
-        return Cost(
+        return NominalCost(
             sum(map(self.sweep_seconds, self.knots.octaves)),
             4 * 8e-6 * STREAMS * self.scorer.d + max(THREAD_MEGABYTES, self._thread_megabytes),
         )
@@ -113,7 +113,7 @@ class BlockSampler(TractableEngine):
         loo = pointwise(self.scorer, end_octaves(len(every))[1], every)
         return Ends(Measured(loo), Measured(self._log_evidence), "ends only", exact=True)
 
-    def columns(self, workers: Workers) -> Columns:
+    def columns(self, workers: Workers) -> ProbeTerms:
         return sampled_columns(self.scorer, self.options.seed, workers)
 
     def run(self, workers: Workers) -> Estimate:

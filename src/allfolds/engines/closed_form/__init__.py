@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from allfolds.engines.estimate import Estimate
-from allfolds.engines.protocol import Cost, TractableEngine
+from allfolds.engines.protocol import NominalCost, TractableEngine
 from allfolds.numerics.threads import Workers
 from allfolds.structures import ClosedForm, Independent, Margins, exact_probes
 
@@ -19,8 +19,8 @@ from allfolds.structures import ClosedForm, Independent, Margins, exact_probes
 class Formula(TractableEngine):
     form: ClosedForm
 
-    def cost(self) -> Cost:
-        return Cost(self.form.seconds)
+    def cost(self) -> NominalCost:
+        return NominalCost(self.form.seconds)
 
     def run(self, workers: Workers) -> Estimate:
         workers.advice = ""

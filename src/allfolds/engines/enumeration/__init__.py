@@ -1,9 +1,9 @@
 """Enumeration: the log evidence of each of the 2^d subsets, once.
 
 Decide the data one at a time, in or out. That makes a binary tree whose leaves are the subsets, and
-subsets that agree on the first data share the work done on them. A `Tree` holds a structure's state
-at a node: sums of statistics, a Schur complement, or a triangular factor. The state shrinks as data
-are decided, so the cost of a subset is a constant.
+subsets that agree on the first data share the work done on them. A `SubsetTree` holds a structure's
+state at a node: sums of statistics, a Schur complement, or a triangular factor. The state shrinks
+as data are decided, so the cost of a subset is a constant.
 
 T[j, k] is then a difference of two means of leaves: those of size k that hold j, and those of size
 k − 1 that do not. `walk` gathers these sums without ever storing the leaves.
@@ -13,19 +13,19 @@ from dataclasses import dataclass
 
 from allfolds.arrays import Floats, Ints
 from allfolds.engines.enumeration.additive import FunctionTree
-from allfolds.engines.enumeration.walk import Tree, enumerate_subsets
+from allfolds.engines.enumeration.walk import SubsetTree, enumerate_subsets
 from allfolds.engines.estimate import Estimate
-from allfolds.engines.protocol import Cost, TractableEngine
+from allfolds.engines.protocol import NominalCost, TractableEngine
 from allfolds.numerics.threads import Workers
 from allfolds.structures import SetFunction
 
 
 @dataclass(frozen=True)
 class Enumeration(TractableEngine):
-    tree: Tree
+    tree: SubsetTree
 
-    def cost(self) -> Cost:
-        return Cost(self.tree.seconds_per_subset() * 2 ** min(self.tree.d, 99), 100.0)
+    def cost(self) -> NominalCost:
+        return NominalCost(self.tree.seconds_per_subset() * 2 ** min(self.tree.d, 99), 100.0)
 
     def run(self, workers: Workers) -> Estimate:
         workers.advice = ""

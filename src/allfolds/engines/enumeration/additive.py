@@ -3,11 +3,11 @@
 import numpy as np
 
 from allfolds.arrays import Floats
-from allfolds.engines.enumeration.walk import Tree
+from allfolds.engines.enumeration.walk import SubsetTree
 from allfolds.structures import Additive, SetFunction
 
 
-class AdditiveTree(Tree):
+class AdditiveTree(SubsetTree):
     """The state is the sum of the sufficient statistics, and below it the log evidence."""
 
     def __init__(self, structure: Additive) -> None:
@@ -29,7 +29,7 @@ class AdditiveTree(Tree):
         return np.asarray(state[-1])
 
 
-class FunctionTree(Tree):
+class FunctionTree(SubsetTree):
     """The state is the subset itself, with a row of zeros and ones for each datum."""
 
     threads = False

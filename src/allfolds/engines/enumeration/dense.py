@@ -7,13 +7,13 @@ The determinants are the principal minors of the covariance, found in O(2^d) ste
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
-from allfolds.engines.enumeration.walk import Tree, next_choice
+from allfolds.engines.enumeration.walk import SubsetTree, next_choice
 from allfolds.numerics.compiled import compiled
 from allfolds.numerics.simd import log
 from allfolds.structures import DenseGaussian
 
 
-class DenseTree(Tree):
+class DenseTree(SubsetTree):
     """The state is [C | r] for the undecided rows given those taken, then log |C|, Q and n.
 
     The upper triangle is packed row by row, so leaving a row out is a slice. With m rows to go a

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from allfolds.engines.estimate import Estimate
-from allfolds.engines.protocol import Cost, TractableEngine
+from allfolds.engines.protocol import NominalCost, TractableEngine
 from allfolds.errors import InputError
 from allfolds.numerics.threads import Workers
 from allfolds.structures import Tractable
@@ -20,8 +20,8 @@ class Impossible(TractableEngine):
     #: The data that are impossible each by itself, where the binding's constant shows them.
     singles: tuple[int, ...]
 
-    def cost(self) -> Cost:
-        return Cost(0.0)
+    def cost(self) -> NominalCost:
+        return NominalCost(0.0)
 
     def run(self, workers: Workers) -> Estimate:
         if self.singles:

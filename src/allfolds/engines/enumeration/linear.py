@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
-from allfolds.engines.enumeration.walk import Tree, next_choice
+from allfolds.engines.enumeration.walk import SubsetTree, next_choice
 from allfolds.numerics.compiled import compiled, inlined, inner
 from allfolds.numerics.simd import LANES, aligned, load, log, splat, sqrt, store
 from allfolds.structures import LinearGaussian
@@ -24,7 +24,7 @@ class Undecided(NamedTuple):
     leftover: Floats
 
 
-class LinearTree(Tree):
+class LinearTree(SubsetTree):
     """The undecided rows are F θ + ε, with θ ~ N(m, I) given the rows taken.
 
     θ is kept rotated so that F is lower triangular. The next row then depends on θ_0 alone, so

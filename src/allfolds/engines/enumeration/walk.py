@@ -26,7 +26,7 @@ STATE_NUMBERS = 2**21
 TASK_BITS = 4
 
 
-class Tree(ABC):
+class SubsetTree(ABC):
     """A structure's evidence, a datum at a time. A state has a column for each subset."""
 
     d: int
@@ -71,7 +71,7 @@ def next_choice(choice: int, count: int) -> tuple[int, int]:
     return choice | 1 << max(changed, 0), changed
 
 
-def enumerate_subsets(tree: Tree, workers: Workers) -> Estimate:
+def enumerate_subsets(tree: SubsetTree, workers: Workers) -> Estimate:
     """T[j, k] of eq. (12): the mean log evidence of the subsets of size k that hold datum j,
     less that of the subsets of size k − 1 that do not."""
     d = tree.d
@@ -85,7 +85,7 @@ def enumerate_subsets(tree: Tree, workers: Workers) -> Estimate:
 class _Walk:
     """The batch decides the first `bits` data, and a block the `last` data."""
 
-    def __init__(self, tree: Tree, workers: Workers) -> None:
+    def __init__(self, tree: SubsetTree, workers: Workers) -> None:
         self.tree, self.workers, root = tree, workers, tree.root()
         # Large groups make large states, and then fewer subsets are held at once.
         room = max(0, int(np.log2(STATE_NUMBERS / root.size)))

@@ -12,7 +12,7 @@ import numpy as np
 
 from allfolds.arrays import Flags, Floats, Ints
 from allfolds.engines.particles.importance import Fitters
-from allfolds.engines.particles.prediction import Predictor
+from allfolds.engines.particles.prediction import HeldOutPredictor
 from allfolds.engines.sampling.scales import Knots
 from allfolds.engines.sampling.tolerance import Tolerance
 from allfolds.structures.probes import EVERY_SCALE, probes
@@ -42,7 +42,7 @@ def finer_knots(knots: Knots, scores: Floats, tolerance: Tolerance) -> Knots:
 
 
 @dataclass(frozen=True)
-class Subsets:
+class OrderScorer:
     """Scores whole orders at one scale."""
 
     fitters: Fitters
@@ -88,7 +88,7 @@ class Subsets:
             np.empty(held.shape),
         )
         for some in (slice(first, first + step) for first in range(0, len(held), step)):
-            predictor = Predictor(
+            predictor = HeldOutPredictor(
                 fitter, fitter.fit(subsets[some], self.fitters.modes), subsets[some]
             )
             scores[some] = predictor.unbiased(held[some], self.loo, error)

@@ -14,7 +14,7 @@ from scipy.special import logsumexp
 from allfolds.arrays import Ints
 from allfolds.engines.particles.curve import first_knots
 from allfolds.engines.particles.importance import Fitters
-from allfolds.engines.particles.proposal import Draws
+from allfolds.engines.particles.proposal import WeightedDraws
 from allfolds.engines.sampling.tolerance import PARTICLE_TOLERANCE
 from allfolds.errors import InputError
 from allfolds.structures import Parametric
@@ -31,7 +31,7 @@ MOST_SUBSETS = 64
 WEIGHTLESS = 50.0
 
 
-def require_unguarded(structure: Parametric, subsets: Ints, draws: Draws) -> None:
+def require_unguarded(structure: Parametric, subsets: Ints, draws: WeightedDraws) -> None:
     """Refuse if tighter guards move the subsets' mean log evidence by more than is negligible."""
     tighter = structure.with_tighter_guards(TIGHTER)
     if tighter is None:

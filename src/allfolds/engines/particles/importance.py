@@ -7,9 +7,9 @@ import numpy as np
 
 from allfolds.arrays import Flags, Floats, Ints
 from allfolds.engines.particles.laplace import Peaks, climb
-from allfolds.engines.particles.model import Model
+from allfolds.engines.particles.model import MeteredModel
 from allfolds.engines.particles.moves import Move
-from allfolds.engines.particles.proposal import Draws, Proposal
+from allfolds.engines.particles.proposal import Proposal, WeightedDraws
 from allfolds.engines.particles.tempering import tempered
 from allfolds.engines.particles.weights import log_mean
 
@@ -21,7 +21,7 @@ ENOUGH = 0.25, 0.25, 0.2, 0.2, 0.2, 0.15, 0.15, 0.15, 0.15, 0.15
 
 @dataclass(frozen=True)
 class Fit:
-    draws: Draws
+    draws: WeightedDraws
     #: Laplace's approximations, by subset and mode, from which a like subset can start.
     peaks: Peaks
     proposal: Proposal
@@ -35,7 +35,7 @@ class Fit:
 
 @dataclass(frozen=True)
 class Fitter:
-    model: Model
+    model: MeteredModel
     #: The draws for each mode of each subset.
     count: int
     move: Move
@@ -49,7 +49,7 @@ class Fitter:
         heavy = self.model.structure.plateaus
         if not size:
             theta = self.model.structure.sample_prior(self.rng, batch * self.count)
-            draws = Draws(theta.reshape(batch, -1, p), np.zeros((batch, self.count)))
+            draws = WeightedDraws(theta.reshape(batch, -1, p), np.zeros((batch, self.count)))
             return Fit(draws, Peaks(centre, root), Proposal(start, heavy), np.zeros(batch, bool))
         flat = Peaks(centre.reshape(-1, p), root.reshape(-1, p, p))
         flat = climb(self.model, subsets.repeat(modes, axis=0), flat)[0]
@@ -64,7 +64,7 @@ class Fitter:
         draws.log_weights[hard] += np.tanh(gap / 2) ** 2 / 2
         return Fit(draws, peaks, proposal, hard)
 
-    def _adapt(self, proposal: Proposal, draws: Draws, subsets: Ints) -> Flags:
+    def _adapt(self, proposal: Proposal, draws: WeightedDraws, subsets: Ints) -> Flags:
         """Refit the proposals and renew the draws, in place. Flags the subsets that never settle.
 
         Keeping draws because their weights are even would favour those that missed the tail, and
@@ -76,14 +76,18 @@ class Fitter:
             if not active.size:
                 break
             settled = share[active] >= enough
-            proposal[active] = proposal[active].refitted(Draws(*(part[active] for part in draws)))
+            proposal[active] = proposal[active].refitted(
+                WeightedDraws(*(part[active] for part in draws))
+            )
             fresh = proposal[active].weighted(self.model, subsets[active], self.count, self.rng)
             draws.theta[active], draws.log_weights[active] = fresh
             share[active] = log_mean(fresh.log_weights)[1] / self.count
             active = active[~settled]
         return np.isin(np.arange(len(subsets)), active)
 
-    def bridged(self, draws: Draws, proposal: Proposal, subsets: Ints, hard: Flags) -> Draws:
+    def bridged(
+        self, draws: WeightedDraws, proposal: Proposal, subsets: Ints, hard: Flags
+    ) -> WeightedDraws:
         """The draws, with those of the `hard` subsets replaced by two runs of tempering each."""
         size = draws.log_weights.shape[1] // 2
         for i in np.flatnonzero(hard)[:, None]:
@@ -98,7 +102,7 @@ class Fitter:
 class Fitters:
     """What all the tasks of one attempt share. It makes a fitter for each."""
 
-    model: Model
+    model: MeteredModel
     modes: Peaks
     #: The draws for a subset of each size.
     draws: Callable[[int], int]

@@ -10,7 +10,7 @@ from allfolds.arrays import Floats
 from allfolds.engines.particles.guards import require_unguarded
 from allfolds.engines.particles.importance import Fitter
 from allfolds.engines.particles.laplace import Peaks
-from allfolds.engines.particles.proposal import Draws
+from allfolds.engines.particles.proposal import WeightedDraws
 from allfolds.structures import Parametric
 from allfolds.structures.parametric import Expansion
 
@@ -57,6 +57,6 @@ def _climbed(structure: Parametric, centre: Floats, root: Floats) -> float:
         method="trust-exact",
         options={"gtol": 1e-7, "max_trust_radius": 1e12},
     )
-    highest = Draws((centre + root @ search.x)[None, None], np.zeros((1, 1)))
+    highest = WeightedDraws((centre + root @ search.x)[None, None], np.zeros((1, 1)))
     require_unguarded(structure, every, highest)
     return float(-search.fun)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
-from allfolds.engines.particles.model import Model
+from allfolds.engines.particles.model import MeteredModel
 
 MAX_STEPS = 60
 #: Newton's method stops within about the root of this many sds of the mode.
@@ -24,7 +24,7 @@ class Peaks(NamedTuple):
 
 
 def climb(
-    model: Model, subsets: Ints, start: Peaks, power: float = 1.0, close: float = CLOSE
+    model: MeteredModel, subsets: Ints, start: Peaks, power: float = 1.0, close: float = CLOSE
 ) -> tuple[Peaks, Floats]:
     """Damped Newton steps on power · log prior + log likelihood, and the log mass found.
 

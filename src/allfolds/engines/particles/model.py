@@ -18,7 +18,7 @@ BATCH_SECONDS = 4e-4
 
 
 @dataclass
-class Model:
+class MeteredModel:
     """One task's view. `report` hears of each nominal second that it spends."""
 
     structure: Parametric

@@ -8,7 +8,7 @@ import numpy as np
 
 from allfolds.arrays import Flags, Floats, Ints
 from allfolds.engines.particles.laplace import Peaks, climb
-from allfolds.engines.particles.model import Model
+from allfolds.engines.particles.model import MeteredModel
 from allfolds.engines.particles.moves import DegenerateError
 from allfolds.errors import InputError
 
@@ -26,7 +26,7 @@ STOPS = np.linspace(0, 1, 12) ** np.sqrt(1.5)
 MAX_ROWS = 2_000
 
 
-def find_modes(model: Model, rng: np.random.Generator) -> Peaks:
+def find_modes(model: MeteredModel, rng: np.random.Generator) -> Peaks:
     """Laplace's approximation at each mode that can matter to some subset."""
     peaks = _search(model, STARTS, rng)
     # Where there are several, there may be more.
@@ -38,7 +38,7 @@ def find_modes(model: Model, rng: np.random.Generator) -> Peaks:
     return peaks
 
 
-def _search(model: Model, count: int, rng: np.random.Generator) -> Peaks:
+def _search(model: MeteredModel, count: int, rng: np.random.Generator) -> Peaks:
     structure = model.structure
     every = np.arange(structure.d)
     some = rng.permutation(every)[: max(1, MAX_ROWS * structure.d // len(structure.order))]
@@ -55,7 +55,7 @@ def _copies(data: Ints, peaks: Peaks) -> Ints:
     return np.broadcast_to(data, (len(peaks.centre), len(data)))
 
 
-def _starts(model: Model, data: Ints, count: int, rng: np.random.Generator) -> Peaks:
+def _starts(model: MeteredModel, data: Ints, count: int, rng: np.random.Generator) -> Peaks:
     """From each widening, the candidates that fit best, and as many others for their variety."""
     prior, starts = model.prior, []
     for widening in WIDENINGS:
@@ -69,7 +69,7 @@ def _starts(model: Model, data: Ints, count: int, rng: np.random.Generator) -> P
     return Peaks(centre, np.tile(prior.root / 100, (len(centre), 1, 1)))
 
 
-def _parted(model: Model, subsets: Ints, here: Floats, there: Floats) -> Flags:
+def _parted(model: MeteredModel, subsets: Ints, here: Floats, there: Floats) -> Flags:
     """Whether each subset's posterior has a valley between two points."""
     line = here[:, None] + STOPS[:, None] * (there - here)[:, None]
     _, log_prior, log_likelihood = model.evaluate(line, subsets)
@@ -78,7 +78,7 @@ def _parted(model: Model, subsets: Ints, here: Floats, there: Floats) -> Flags:
     return np.asarray(values.min(axis=1) < lower - 0.5 - 1e-9 * np.abs(lower))
 
 
-def _distinct(model: Model, data: Ints, peaks: Peaks, masses: Floats) -> Peaks:
+def _distinct(model: MeteredModel, data: Ints, peaks: Peaks, masses: Floats) -> Peaks:
     """The weightiest peak of each hill."""
     left = np.argsort(-masses)[: np.isfinite(masses).sum()]
     if not left.size:
@@ -92,7 +92,7 @@ def _distinct(model: Model, data: Ints, peaks: Peaks, masses: Floats) -> Peaks:
     return Peaks(peaks.centre[kept], peaks.root[kept])
 
 
-def _weighty(model: Model, every: Ints, peaks: Peaks) -> Peaks:
+def _weighty(model: MeteredModel, every: Ints, peaks: Peaks) -> Peaks:
     """The peaks with some mass at some power of the likelihood, which stands for a subset size."""
     _, log_prior, log_likelihood = model.evaluate(peaks.centre[None], every[None])
     powers = np.geomspace(1 / len(every), 1, 50)[:, None]
@@ -109,7 +109,7 @@ def _weighty(model: Model, every: Ints, peaks: Peaks) -> Peaks:
     return Peaks(peaks.centre[kept], peaks.root[kept])
 
 
-def _prior_has_its_own(model: Model, peaks: Peaks, rng: np.random.Generator) -> bool:
+def _prior_has_its_own(model: MeteredModel, peaks: Peaks, rng: np.random.Generator) -> bool:
     """Whether some subsets have a mode on the prior's side, which all the data together erase."""
     d, modes = model.structure.d, len(peaks.centre)
     sizes = 3 ** np.arange(int(np.log(min(d, MAX_ROWS)) / np.log(3)) + 1)

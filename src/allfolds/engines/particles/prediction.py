@@ -21,7 +21,7 @@ DEEPEST = 30.0
 
 
 @dataclass(frozen=True)
-class Predictor:
+class HeldOutPredictor:
     fitter: Fitter
     fit: Fit
     subsets: Ints

@@ -12,14 +12,14 @@ import numpy as np
 
 from allfolds.arrays import Floats, Ints
 from allfolds.engines.particles.laplace import Peaks
-from allfolds.engines.particles.model import Model
+from allfolds.engines.particles.model import MeteredModel
 from allfolds.engines.particles.student import log_student, mapped, standard_student
 
 #: One draw in so many comes from the prior.
 DEFENCE = 16
 
 
-class Draws(NamedTuple):
+class WeightedDraws(NamedTuple):
     """Weighted draws, by subset and draw. The mean weight estimates the subset's evidence."""
 
     theta: Floats
@@ -51,7 +51,7 @@ class Proposal:
         centre, root = self.peaks
         return self._at(centre, root * (1 + amount * min(0.15, 0.37 / centre.shape[-1] ** 0.5)))
 
-    def sample(self, model: Model, count: int, rng: np.random.Generator) -> Floats:
+    def sample(self, model: MeteredModel, count: int, rng: np.random.Generator) -> Floats:
         """`count` draws for each mode. It is a multiple of 8 × DEFENCE."""
         (centre, root), (subsets, modes, p) = self.peaks, self.peaks.centre.shape
         pairs = (count - count // DEFENCE) // 4
@@ -80,11 +80,13 @@ class Proposal:
         mixed = (1 - 1 / DEFENCE) * students + np.exp(log_prior - top) / DEFENCE
         return np.asarray(top + np.log(mixed))
 
-    def weighted(self, model: Model, subsets: Ints, count: int, rng: np.random.Generator) -> Draws:
+    def weighted(
+        self, model: MeteredModel, subsets: Ints, count: int, rng: np.random.Generator
+    ) -> WeightedDraws:
         theta, log_prior, log_likelihood = model.evaluate(self.sample(model, count, rng), subsets)
-        return Draws(theta, log_prior + log_likelihood - self.log_density(theta, log_prior))
+        return WeightedDraws(theta, log_prior + log_likelihood - self.log_density(theta, log_prior))
 
-    def refitted(self, draws: Draws) -> "Proposal":
+    def refitted(self, draws: WeightedDraws) -> "Proposal":
         """Each Student-t, moved to the weighted moments of the draws that it is responsible for.
 
         That is a step of mixture population Monte Carlo (Cappé et al. 2008). The largest weights

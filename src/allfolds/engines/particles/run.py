@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from allfolds.arrays import Floats, Ints
-from allfolds.engines.estimate import Columns, Estimate, Measured
-from allfolds.engines.particles.curve import RUN, Subsets, finer_knots, first_knots, rough_gaps
+from allfolds.engines.estimate import Estimate, Measured, ProbeTerms
+from allfolds.engines.particles.curve import RUN, OrderScorer, finer_knots, first_knots, rough_gaps
 from allfolds.engines.particles.importance import Fitters
 from allfolds.engines.particles.moves import DegenerateError
 from allfolds.engines.particles.scouting import require_affordable
@@ -35,7 +35,7 @@ DOUBT, AGREEMENT = 3.0, 5.0
 MATCHED = 4
 
 
-class Run:
+class ParticleRun:
     """The parts that are swept are each knot below d, and then the two of `Whole`."""
 
     def __init__(
@@ -52,7 +52,7 @@ class Run:
         self._usual = self._whole.loo().mean(axis=0)
         drawn = drawn_error(fitters.model.structure.levels)
         self._tolerance = Tolerance.of(options.tolerance, PARTICLE_TOLERANCE, self._usual, drawn)
-        self._subsets = Subsets(fitters, self._usual, self._whole.influence, options.seed)
+        self._subsets = OrderScorer(fitters, self._usual, self._whole.influence, options.seed)
         #: By k: the pilot's scores, and the latest nominal price of a sweep.
         self._pilots, self._price = dict[int, Floats](), dict[int, float]()
         self._knots = first_knots(d := len(self._usual))
@@ -205,7 +205,7 @@ class Run:
         estimate = finish(replace(streams, shapley=shapley, converged=converged), "particles")
         return replace(estimate, columns=self._columns())
 
-    def _columns(self) -> Columns:
+    def _columns(self) -> ProbeTerms:
         """The even streams make one half, and the odd ones the other."""
         scales, d = probes(self._knots.d), self._knots.d
         places = np.searchsorted(self._scales, scales[:-1])
@@ -213,6 +213,6 @@ class Run:
             *(self._by_datum[i] / self._sweeps[i] + self._usual for i in places),
             self._whole.loo(),
         ]
-        return Columns(
+        return ProbeTerms(
             scales, np.stack([each.reshape(-1, 2, d).mean(axis=0) for each in by_stream], -1)
         )

@@ -14,15 +14,15 @@ from allfolds.engines.particles.curve import first_knots
 from allfolds.engines.particles.guards import try_every_scale, try_random_subsets
 from allfolds.engines.particles.importance import Fitters
 from allfolds.engines.particles.information import greatest_likelihood, waic
-from allfolds.engines.particles.model import DRAW_SECONDS, Model
+from allfolds.engines.particles.model import DRAW_SECONDS, MeteredModel
 from allfolds.engines.particles.modes import find_modes
 from allfolds.engines.particles.moves import DegenerateError, Move, crank_nicolson
-from allfolds.engines.particles.prediction import Predictor
+from allfolds.engines.particles.prediction import HeldOutPredictor
 from allfolds.engines.particles.prior import PriorSummary, require_usable_prior
-from allfolds.engines.particles.run import Run
+from allfolds.engines.particles.run import ParticleRun
 from allfolds.engines.particles.scouting import tempering_price
 from allfolds.engines.particles.whole import Whole
-from allfolds.engines.protocol import Cost, Engine, Options
+from allfolds.engines.protocol import Engine, NominalCost, Options
 from allfolds.engines.sampling.tolerance import PARTICLE_TOLERANCE
 from allfolds.errors import InputError
 from allfolds.numerics.threads import Workers
@@ -71,7 +71,7 @@ class ParticleSampler(Engine):
         # What is left of their bias falls as 1 / count, and must stay well below the tolerance.
         return 128 * math.ceil(count * min(max(0.01 / tolerance, 1), 8) / 128)
 
-    def cost(self) -> Cost:
+    def cost(self) -> NominalCost:
         model, p = self.structure, self.structure.dimension
         if p > MAX_DIMENSION:
             raise InputError(
@@ -80,7 +80,7 @@ class ParticleSampler(Engine):
         if not model.prior_verified:
             with np.errstate(all="ignore"):
                 require_usable_prior(model)
-        return Cost(self._usual_seconds(), 200 + 2e-4 * self.streams * model.d)
+        return NominalCost(self._usual_seconds(), 200 + 2e-4 * self.streams * model.d)
 
     def _usual_seconds(self) -> float:
         """A typical run: two rounds of draws for each subset, and more subsets at small k."""
@@ -107,7 +107,7 @@ class ParticleSampler(Engine):
 
     def run(self, workers: Workers, growths: tuple[int, ...] = GROWTH) -> Estimate:
         def attempt(fitters: Fitters) -> Estimate:
-            run = Run(fitters, self.options, workers, self._scouted(fitters))
+            run = ParticleRun(fitters, self.options, workers, self._scouted(fitters))
             estimate = run.estimate({}, workers)
             if self.structure.d * self.streams > MAX_PAUSED:
                 return estimate
@@ -116,7 +116,7 @@ class ParticleSampler(Engine):
         return self._with_enough_draws(attempt, workers, growths)
 
     @np.errstate(all="ignore")
-    def _resumed(self, run: Run, sweeps: Mapping[int, int], workers: Workers) -> Estimate:
+    def _resumed(self, run: ParticleRun, sweeps: Mapping[int, int], workers: Workers) -> Estimate:
         try:
             return run.estimate(sweeps, workers)
         except DegenerateError:
@@ -137,7 +137,11 @@ class ParticleSampler(Engine):
         def scores(fitters: Fitters) -> Floats:
             given, fresh = np.split(np.arange(self.structure.d)[None], [known], axis=1)
             fitter = replace(fitters(0), count=16 * self.draws())
-            return Predictor(fitter, fitter.fit(given, fitters.modes), given).each(fresh).ravel()
+            return (
+                HeldOutPredictor(fitter, fitter.fit(given, fitters.modes), given)
+                .each(fresh)
+                .ravel()
+            )
 
         return self._with_enough_draws(scores, Workers())
 
@@ -166,7 +170,7 @@ class ParticleSampler(Engine):
         if key not in self._found:
             rng = np.random.default_rng(key)
             prior = PriorSummary.of(self.structure, self.streams, rng)
-            model = Model(self.structure, prior, workers.advance)
+            model = MeteredModel(self.structure, prior, workers.advance)
             modes = find_modes(replace(model, structure=self.structure.for_differences()), rng)
             fitters = Fitters(
                 model, modes, lambda k: growth * self.draws(k), self.move, key, self.streams

@@ -6,7 +6,7 @@ says which do. Most do when a regression has dozens of slopes and a wide prior.
 
 import numpy as np
 
-from allfolds.engines.particles.curve import Subsets, first_knots
+from allfolds.engines.particles.curve import OrderScorer, first_knots
 from allfolds.engines.particles.importance import Fitters
 from allfolds.engines.protocol import SAMPLED_LIMIT_SECONDS
 from allfolds.errors import InputError
@@ -40,7 +40,7 @@ def tempering_price(fitters: Fitters) -> float:
 def _estimate(fitters: Fitters, number: int) -> float:
     d, seconds = fitters.model.structure.d, 0.0
     # Data of equal influence need the fewest blocks, so the price errs on the low side.
-    even = Subsets(fitters, np.zeros(d), np.ones(d), seed=0)
+    even = OrderScorer(fitters, np.zeros(d), np.ones(d), seed=0)
     for k in first_knots(d).scales[1:-1].tolist():
         fitter = fitters(5, k, number, k=k)
         subset = fitter.rng.choice(d, (1, k - 1), replace=False)

@@ -10,9 +10,9 @@ import math
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
-from allfolds.engines.particles.model import Model
+from allfolds.engines.particles.model import MeteredModel
 from allfolds.engines.particles.moves import DegenerateError, Move
-from allfolds.engines.particles.proposal import Draws, Proposal
+from allfolds.engines.particles.proposal import Proposal, WeightedDraws
 from allfolds.engines.particles.weights import log_mean
 
 MAX_STAGES = 200
@@ -20,8 +20,13 @@ FEWEST_ALIVE = 10
 
 
 def tempered(
-    model: Model, proposal: Proposal, subset: Ints, count: int, move: Move, rng: np.random.Generator
-) -> Draws:
+    model: MeteredModel,
+    proposal: Proposal,
+    subset: Ints,
+    count: int,
+    move: Move,
+    rng: np.random.Generator,
+) -> WeightedDraws:
     """Equally weighted particles for a batch of one subset, and their common log weight."""
     power, log_evidence, step = 0.0, 0.0, 1.0
 
@@ -45,7 +50,7 @@ def tempered(
         values[0] = values[1] + power * values[2]
         theta, values, step = move(theta, values, target, step, rng)
         if power == 1:
-            return Draws(theta, np.asarray(log_evidence))
+            return WeightedDraws(theta, np.asarray(log_evidence))
     raise DegenerateError(f"{MAX_STAGES} stages of tempering did not reach the posterior")
 
 

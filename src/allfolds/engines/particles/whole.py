@@ -15,7 +15,7 @@ from allfolds.arrays import Flags, Floats, Ints
 from allfolds.engines.particles.guards import require_unguarded
 from allfolds.engines.particles.importance import Fitter, Fitters
 from allfolds.engines.particles.laplace import Peaks
-from allfolds.engines.particles.proposal import Draws, Proposal
+from allfolds.engines.particles.proposal import Proposal, WeightedDraws
 from allfolds.engines.particles.weights import log_mean, log_means
 from allfolds.numerics.threads import Workers
 
@@ -110,7 +110,9 @@ def _pooled(logs: Floats) -> Floats:
     return np.asarray(pooled + np.expm1(logs - pooled))
 
 
-def _best_proposal(fitter: Fitter, subset: Ints, modes: Peaks) -> tuple[Proposal, Flags, Draws]:
+def _best_proposal(
+    fitter: Fitter, subset: Ints, modes: Peaks
+) -> tuple[Proposal, Flags, WeightedDraws]:
     """Many draws will follow, so one more refit is worth a try."""
     fit = fitter.fit(subset, modes)
     if not fit.hard[0]:
@@ -121,14 +123,14 @@ def _best_proposal(fitter: Fitter, subset: Ints, modes: Peaks) -> tuple[Proposal
     return fit.proposal, fit.hard, fit.draws
 
 
-def _redrawn(fitter: Fitter, proposal: Proposal, hard: Flags, subsets: Ints) -> Draws:
+def _redrawn(fitter: Fitter, proposal: Proposal, hard: Flags, subsets: Ints) -> WeightedDraws:
     """Fresh draws from a proposal that is no longer adapted, so that their mean is unbiased."""
     copies = np.zeros(len(subsets), np.int64)
     draws = proposal[copies].weighted(fitter.model, subsets, fitter.count, fitter.rng)
     return fitter.bridged(draws, proposal[copies], subsets, hard[copies])
 
 
-def _without_each(fitter: Fitter, draws: Draws, subsets: Ints) -> tuple[Floats, Floats]:
+def _without_each(fitter: Fitter, draws: WeightedDraws, subsets: Ints) -> tuple[Floats, Floats]:
     """log Z_−j, and the effective sample size behind it."""
     (theta, log_weights), (without, ess) = draws, np.empty((2, *subsets.shape, 1))
     lost = log_weights < log_weights.max(axis=1, keepdims=True) - LOST
@@ -138,7 +140,7 @@ def _without_each(fitter: Fitter, draws: Draws, subsets: Ints) -> tuple[Floats, 
     return without[..., 0], ess[..., 0]
 
 
-def _in_sample(fitter: Fitter, draws: Draws) -> Floats:
+def _in_sample(fitter: Fitter, draws: WeightedDraws) -> Floats:
     """log P(D_j | D) − log Z, for a batch of the one subset that holds all the data."""
     every = np.arange(fitter.model.structure.d)[None]
     pieces = fitter.model.scores(draws.theta, every)
@@ -146,7 +148,7 @@ def _in_sample(fitter: Fitter, draws: Draws) -> Floats:
     return np.asarray(np.concatenate(means) - 2 * log_mean(draws.log_weights)[0])
 
 
-def _bounding(fitter: Fitter, draws: Draws) -> Flags:
+def _bounding(fitter: Fitter, draws: WeightedDraws) -> Flags:
     """The data that alone rule out some draw. No reweighting can bring such a draw back."""
     every = np.arange(fitter.model.structure.d)[None]
     count, culprit = np.zeros((2, draws.theta.shape[1]), np.int64)

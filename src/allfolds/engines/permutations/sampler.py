@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
-from allfolds.engines.estimate import Columns, Estimate, Measured
+from allfolds.engines.estimate import Estimate, Measured, ProbeTerms
 from allfolds.engines.permutations.rare import unseen_error
-from allfolds.engines.protocol import Cost, Options, TractableEngine
+from allfolds.engines.protocol import NominalCost, Options, TractableEngine
 from allfolds.engines.sampling.finish import Streams, finish, whole_curve
 from allfolds.engines.sampling.scales import Knots
 from allfolds.engines.sampling.streams import (
@@ -49,12 +49,12 @@ class PermutationSampler(TractableEngine):
         d = self.structure.d
         return max(2, min(math.ceil(VISITS * d / STREAMS), BUDGET_CALLS // (2 * STREAMS * d)))
 
-    def cost(self) -> Cost:
+    def cost(self) -> NominalCost:
         """A typical run: the first orders, then the small scales until they meet the tolerance."""
         if (d := self.structure.d) > MAX_D:
             raise InputError(f"SubsetEvidence is limited to d = {MAX_D:,}; d = {d:,}")
         calls = self.first_sweeps * STREAMS * d + 1 / (self.options.tolerance or TOLERANCE) ** 2
-        return Cost(min(calls, BUDGET_CALLS) * SetFunction.SECONDS_PER_CALL, 200.0)
+        return NominalCost(min(calls, BUDGET_CALLS) * SetFunction.SECONDS_PER_CALL, 200.0)
 
     def run(self, workers: Workers) -> Estimate:
         work = _ScaleSweeps(self, _Evidence(self.structure, workers), workers)
@@ -163,7 +163,7 @@ class _ScaleSweeps:
         ends = Measured(self._loo), Measured(np.asarray(self._whole))
         return Streams(self._knots, self._scores(), shapley, self._draws(), *ends, converged)
 
-    def columns(self) -> Columns:
+    def columns(self) -> ProbeTerms:
         """The control variate at each probe, and each datum's mean residual at the scales nearby.
 
         An order scores only one datum at each k, so a probe alone has too few visits.
@@ -186,7 +186,7 @@ class _ScaleSweeps:
                 np.add.at(sums, (parity, data[:, near]), values)
                 np.add.at(visits, (parity, data[:, near]), 1)
             halves[..., place] = self._features @ own + sums / np.maximum(visits, 1)
-        return Columns(scales, halves)
+        return ProbeTerms(scales, halves)
 
     def _regressions(self, orders: Ints, scores: Floats) -> Floats:
         """Row k − 1 is a ridge regression of the score at k on the features."""

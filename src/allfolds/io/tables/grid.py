@@ -18,7 +18,7 @@ from allfolds.spelling import folded
 TOP = 100
 A_NUMBER = re.compile(r"[+-]?[\d.,]+([eE][+-]?\d+)?")
 
-Rows = list[list[str]]
+TextRows = list[list[str]]
 
 
 def clean(name: str) -> str:
@@ -38,7 +38,7 @@ class Header(NamedTuple):
     place: int
 
 
-def header_of(rows: Rows, known: str | None, options: ReadOptions) -> Header:
+def header_of(rows: TextRows, known: str | None, options: ReadOptions) -> Header:
     """The first row with the `known` name. If there is none, the first with several cells."""
     places = [i for i in range(options.skip_rows or 0, len(rows)) if filled(rows[i])]
     places = places[:TOP] if options.skip_rows is None else places[:1]
@@ -56,10 +56,10 @@ def header_of(rows: Rows, known: str | None, options: ReadOptions) -> Header:
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextGrid:
     """A file's rows as text, which settles the layout. `sep` is None for a workbook."""
 
-    rows: Rows
+    rows: TextRows
     header: Header
     options: ReadOptions
     sep: str | None

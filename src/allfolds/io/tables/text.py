@@ -7,7 +7,7 @@ from io import StringIO
 from itertools import islice
 
 from allfolds.errors import InputError
-from allfolds.io.tables.grid import TOP, Grid, Rows, filled, header_of
+from allfolds.io.tables.grid import TOP, TextGrid, TextRows, filled, header_of
 from allfolds.io.tables.options import ReadOptions, require_size
 
 #: A space stands for any run of spaces and tabs.
@@ -23,7 +23,7 @@ BYTE_ORDER_MARKS = {
 }
 
 
-def text_grid(content: bytes, options: ReadOptions, known: str | None) -> Grid:
+def text_grid(content: bytes, options: ReadOptions, known: str | None) -> TextGrid:
     """Each separator is tried. The right one makes a header that has the `known` column."""
     text = _decoded(content, options.encoding)
     lines, trials = max(text.count("\n"), text.count("\r")), {}
@@ -48,7 +48,7 @@ def text_grid(content: bytes, options: ReadOptions, known: str | None) -> Grid:
     if header.width == 1 and not (options.sep or options.decimal):
         _require_one_reading(rows[header.place + (not options.names) :])
     numbered_by_r = re.search(rf'[\r\n]"\d+"{re.escape(sep)}[^"]', text) is not None
-    return Grid(rows, header, options, sep, quoted_numbers=numbered_by_r)
+    return TextGrid(rows, header, options, sep, quoted_numbers=numbered_by_r)
 
 
 def _decoded(content: bytes, stated: str | None) -> str:
@@ -79,7 +79,7 @@ def _not_text(before: str, encoding: str) -> InputError:
     )
 
 
-def _split(text: str, sep: str, most: int | None = None) -> Rows:
+def _split(text: str, sep: str, most: int | None = None) -> TextRows:
     lines = StringIO(text, newline="")
     reader = csv.reader(
         (line.replace("\t", " ").strip() + "\n" for line in lines) if sep == " " else lines,
@@ -93,11 +93,11 @@ def _split(text: str, sep: str, most: int | None = None) -> Rows:
         raise InputError(f"the quotes do not pair up by line {reader.line_num}: {error}") from None
 
 
-def _even(rows: Rows) -> bool:
+def _even(rows: TextRows) -> bool:
     return len({len(row) for row in rows if row}) == 1
 
 
-def _require_one_reading(rows: Rows) -> None:
+def _require_one_reading(rows: TextRows) -> None:
     """Under a single name, 1,5 is a decimal, unless every row could start with its own number."""
     cells = [row[0].strip() for row in rows if filled(row)]
     pairs = cells and all(re.fullmatch(r"[1-9]\d*,\d+", cell) for cell in cells)

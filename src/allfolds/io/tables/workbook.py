@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 from allfolds.errors import InputError, listing, unknown
 from allfolds.io.tables.cells import Flaw
-from allfolds.io.tables.grid import TOP, Grid, Rows, header_of
+from allfolds.io.tables.grid import TOP, TextGrid, TextRows, header_of
 from allfolds.io.tables.options import MAX_BYTES, ReadOptions, require_size
 
 MAX_UNPACKED_BYTES = 5 * MAX_BYTES
@@ -21,7 +21,7 @@ UNCOMPUTED = Flaw("=", "is a formula with no stored value. Recalculate the workb
 Values = list[list[Any]]
 
 
-def workbook_grid(content: bytes, options: ReadOptions, known: str | None) -> Grid:
+def workbook_grid(content: bytes, options: ReadOptions, known: str | None) -> TextGrid:
     """The sheet is the one whose header has the `known` column."""
     import openpyxl
 
@@ -48,7 +48,7 @@ def workbook_grid(content: bytes, options: ReadOptions, known: str | None) -> Gr
     header = header_of(rows, known, options)
     hidden = [row for row in hidden if header.place < row <= len(rows) and any(rows[row - 1])]
     note = f"Hidden rows of the sheet were read like the others: {listing(hidden)}."
-    return Grid(rows, header, options, None, values, (note,) if hidden else ())
+    return TextGrid(rows, header, options, None, values, (note,) if hidden else ())
 
 
 def _chosen_sheet(sheets: dict[str, Any], options: ReadOptions, known: str | None) -> str:
@@ -81,7 +81,7 @@ def _values(sheet: Any, most: int | None = None) -> Values:
     return rows
 
 
-def _as_text(values: Values) -> Rows:
+def _as_text(values: Values) -> TextRows:
     return [list(map(str, row)) for row in values]
 
 

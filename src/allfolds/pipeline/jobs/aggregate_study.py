@@ -16,7 +16,7 @@ from allfolds.pipeline.packs import Arrays, Failures, Packs, surviving, too_many
 from allfolds.pipeline.progress import Log
 from allfolds.pipeline.study_job import StudyJob
 from allfolds.studies.criteria import Criterion, criteria_at
-from allfolds.studies.measures import Rows, Tally
+from allfolds.studies.measures import ReplicateRows, Tally
 from allfolds.studies.replicates import Replicates
 
 FAILURE_COLUMNS = "replicate", "hypothesis", "cause"
@@ -61,7 +61,7 @@ def _measure(
     tally = Tally(list(condition.scores), criteria, condition.members)
     layout = cell.layout()
 
-    def count(replicates: range) -> Rows:
+    def count(replicates: range) -> ReplicateRows:
         scored = {n: packs.read(key, "scores", replicates) for n, key in condition.scores.items()}
         return tally.add(
             Replicates(

@@ -14,7 +14,7 @@ from allfolds.io.sweeps import Point
 from allfolds.pipeline.cells import Condition, DataCell
 from allfolds.pipeline.packs import Arrays, Packs, surviving
 from allfolds.pipeline.study_job import StudyJob
-from allfolds.studies.scenario import Draws
+from allfolds.studies.scenario import SimulatedColumns
 
 
 def run(job: StudyJob, results: Path) -> None:
@@ -74,7 +74,7 @@ def _mixed_types(job: StudyJob, packs: Packs) -> dict[str, Any]:
     }
 
 
-def _shared(cell: DataCell, labels: Point) -> Draws:
+def _shared(cell: DataCell, labels: Point) -> SimulatedColumns:
     """The columns of a table of covariates, under names that the file does not use already."""
     taken = {"replicate", "row", "test", *labels}
     return {

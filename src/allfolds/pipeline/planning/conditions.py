@@ -17,8 +17,8 @@ from allfolds.pipeline.cells import (
     Condition,
     CovariateTable,
     DataCell,
-    Model,
     ScoreCell,
+    VersionedSpec,
     load_simulator,
 )
 from allfolds.pipeline.code import code_hash
@@ -44,7 +44,7 @@ class Conditions:
         #: makes its tables reads.
         self.inputs: dict[str, str] = {}
         self.tables_inputs: dict[str, str] = {}
-        self._candidates: dict[str, tuple[Candidate, Model]] = {}
+        self._candidates: dict[str, tuple[Candidate, VersionedSpec]] = {}
         self._keys: dict[object, str] = {}
         self._options = study.options
         self._design = cache(self._read_design)
@@ -104,7 +104,7 @@ class Conditions:
         require_distinct("the names of truths", [str(truth.get("name")) for truth in truths])
         return truths
 
-    def _read(self, entry: Entry, section: str = "hypotheses") -> tuple[Candidate, Model]:
+    def _read(self, entry: Entry, section: str = "hypotheses") -> tuple[Candidate, VersionedSpec]:
         """A sweep repeats most entries many times, so each is read once."""
         if (text := repr(entry)) not in self._candidates:
             with recording() as found:
@@ -113,7 +113,7 @@ class Conditions:
             self.inputs |= found.named()
         return self._candidates[text]
 
-    def _truth(self, entry: Entry) -> tuple[Entry, Model]:
+    def _truth(self, entry: Entry) -> tuple[Entry, VersionedSpec]:
         """Its entry with every default filled in, and its model."""
         spec = {key: value for key, value in entry.items() if key != "fixed"}
         if "family" in spec:
@@ -127,7 +127,7 @@ class Conditions:
             load_simulator(spec, folder)
         self.inputs |= found.named()
         resolved = {"name": name, **spec, "fixed": _fixed(entry)}
-        return resolved, Model(spec=_sorted(spec), code=code_hash("users"), folder=folder)
+        return resolved, VersionedSpec(spec=_sorted(spec), code=code_hash("users"), folder=folder)
 
     def _read_design(self, stated: str) -> dict[str, Any]:
         """A data cell's keys for its covariates, from the JSON of a study's."""
@@ -185,7 +185,7 @@ class Conditions:
             self._keys[settings] = self.data.setdefault(cell.key, cell).key
         return self._keys[settings]
 
-    def _scoring(self, data: str, name: str, model: Model, label: str) -> str:
+    def _scoring(self, data: str, name: str, model: VersionedSpec, label: str) -> str:
         if (settings := (data, repr(model.spec))) not in self._keys:
             cell = ScoreCell(
                 data=data,
@@ -230,9 +230,9 @@ def home_of(root: Path | None, path: Path) -> Path:
     return Path()
 
 
-def _model(read: Candidate) -> Model:
+def _model(read: Candidate) -> VersionedSpec:
     part = "users" if read.spec["family"] == "python" else "simulate_data"
-    return Model(spec=_sorted(read.spec), code=code_hash(part))
+    return VersionedSpec(spec=_sorted(read.spec), code=code_hash(part))
 
 
 def _sorted(mapping: object) -> dict[str, JsonValue]:

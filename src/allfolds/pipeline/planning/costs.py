@@ -22,7 +22,7 @@ from allfolds.pipeline.planning.conditions import Conditions
 from allfolds.pipeline.planning.timing import Work, seconds_each, stopwatch
 from allfolds.studies.criteria import criteria_at
 from allfolds.studies.replicates import Replicates
-from allfolds.studies.scenario import OUTCOME, Draws, ReplicateError
+from allfolds.studies.scenario import OUTCOME, ReplicateError, SimulatedColumns
 from allfolds.studies.truths import Simulator
 
 #: No trial of a study starts after this long, and none at all of a replicate that the engine's
@@ -38,7 +38,7 @@ FLOAT_BYTES = 8.0
 OTHER_BYTES = 0.4
 
 
-class Cost(NamedTuple):
+class ReplicateCost(NamedTuple):
     #: Of one replicate.
     seconds: float
     #: How many replicates are stored together.
@@ -59,11 +59,11 @@ class Kind(NamedTuple):
     truth: str
 
 
-def costs_of(conditions: Conditions, keys: Iterable[str]) -> dict[str, Cost]:
+def costs_of(conditions: Conditions, keys: Iterable[str]) -> dict[str, ReplicateCost]:
     """Each truth and hypothesis is checked at every size, and under each value of a sweep."""
     wanted = set(keys)
     kinds: dict[str, Kind] = {}
-    costs: dict[Kind, Cost] = {}
+    costs: dict[Kind, ReplicateCost] = {}
     checked: set[str] = set()
     for condition in conditions.all:
         data = conditions.data[condition.data]
@@ -84,7 +84,9 @@ def costs_of(conditions: Conditions, keys: Iterable[str]) -> dict[str, Cost]:
     return {key: costs[kind] for key, kind in kinds.items()}
 
 
-def _first_success(check: Callable[[range], Cost], conditions: Conditions) -> Cost:
+def _first_success(
+    check: Callable[[range], ReplicateCost], conditions: Conditions
+) -> ReplicateCost:
     """On replicate 0, or on the next few if the study lets some fail."""
     last = min(conditions.study.most_failures, 20)
     with recording():
@@ -94,7 +96,7 @@ def _first_success(check: Callable[[range], Cost], conditions: Conditions) -> Co
         return check(range(last, last + 1))
 
 
-def _check_simulation(cell: DataCell, one: range) -> Cost:
+def _check_simulation(cell: DataCell, one: range) -> ReplicateCost:
     draws = cell.draw(one)
     is_users = isinstance(cell.truth.simulator(), Simulator)
     if is_users and (cell.draw(one)[OUTCOME] != draws[OUTCOME]).any():
@@ -105,10 +107,10 @@ def _check_simulation(cell: DataCell, one: range) -> Cost:
     size = sum(
         a.size * (FLOAT_BYTES if a.dtype.kind == "f" else OTHER_BYTES) for a in draws.values()
     )
-    return Cost(0.0, cell.layout().chunk, size)
+    return ReplicateCost(0.0, cell.layout().chunk, size)
 
 
-def _check_scoring(cell: ScoreCell, data: DataCell, one: range) -> Cost:
+def _check_scoring(cell: ScoreCell, data: DataCell, one: range) -> ReplicateCost:
     """Its seconds are those of the engine's formula, and are 0 for a closed form."""
     scorer = cell.scorer(data)
     layout = scorer.layout
@@ -122,13 +124,13 @@ def _check_scoring(cell: ScoreCell, data: DataCell, one: range) -> Cost:
     lengths["curve"] = 1 if work.binding.parameters == 0 else layout.d
     size = FLOAT_BYTES * (6 + sum(lengths.get(part, 1) for part in cell.parts))
     if not (missing := scorer.needed.keys() - found.keys()):
-        return Cost(0.0, layout.chunk, size)
+        return ReplicateCost(0.0, layout.chunk, size)
     seconds = work.cost.seconds * (1 if "curve" in missing else ENDS_SHARE)
-    return Cost(seconds, layout.chunk, size, work.cost.megabytes)
+    return ReplicateCost(seconds, layout.chunk, size, work.cost.megabytes)
 
 
 def _timed(
-    conditions: Conditions, kinds: dict[str, Kind], costs: dict[Kind, Cost]
+    conditions: Conditions, kinds: dict[str, Kind], costs: dict[Kind, ReplicateCost]
 ) -> dict[Kind, float]:
     """The seconds of one replicate. A kind that time did not allow takes that of its family."""
     count = conditions.study.replicates
@@ -204,7 +206,7 @@ def _judging(conditions: Conditions, condition: Condition) -> Callable[[range], 
         scored[name] = scorer.score(data.seeds, range(1), layout.sample(draws), cell.label)
 
     def prepare(numbers: range) -> Work:
-        def copies(arrays: Draws) -> Draws:
+        def copies(arrays: SimulatedColumns) -> SimulatedColumns:
             return {name: each.repeat(len(numbers), axis=0) for name, each in arrays.items()}
 
         some = Replicates(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from allfolds.pipeline.packs import CellRange, PackRange, Places
-from allfolds.pipeline.planning.costs import Cost
+from allfolds.pipeline.planning.costs import ReplicateCost
 
 #: Opening a range of a cell, and building its hypothesis.
 RANGE_SECONDS = 3e-3
@@ -32,7 +32,7 @@ def cover(
 
 
 def divide(
-    missing: list[CellRange], costs: Mapping[str, Cost], job_seconds: float
+    missing: list[CellRange], costs: Mapping[str, ReplicateCost], job_seconds: float
 ) -> Iterator[list[CellRange]]:
     """Each job's ranges. None crosses the end of a chunk, which is what memory holds at once."""
     ranges: list[CellRange] = []

@@ -18,7 +18,7 @@ from allfolds.pipeline.packs import (
     read_index,
 )
 from allfolds.pipeline.planning.conditions import Conditions
-from allfolds.pipeline.planning.costs import Cost, costs_of
+from allfolds.pipeline.planning.costs import ReplicateCost, costs_of
 from allfolds.pipeline.planning.packing import RANGE_SECONDS, cover, divide
 
 #: The folder of each rule's packs.
@@ -91,7 +91,7 @@ class StudyPlan:
         return sorted({*self.jobs, *(pack for entry in entries for pack in entry.made_from)})
 
     def _job(
-        self, rule: str, pack: str, ranges: list[CellRange], costs: dict[str, Cost]
+        self, rule: str, pack: str, ranges: list[CellRange], costs: dict[str, ReplicateCost]
     ) -> PackJob:
         conditions = self.conditions
         scores = {key: conditions.scores[key] for key, *_ in ranges if key in conditions.scores}
