@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import binding as llvm
+from numba.core.caching import UserProvidedCacheLocator
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -27,7 +29,8 @@ def _cache_folder() -> str | None:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
     kernels = [source for source in sources if b"allfolds.numerics.compiled" in source]
     processor = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
-    key = hashlib.sha256(repr((kernels, processor, numba.__version__)).encode()).hexdigest()[:16]
+    versions = numba.__version__, np.__version__
+    key = hashlib.sha256(repr((kernels, processor, versions)).encode()).hexdigest()[:16]
     base = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
     try:
         folder = Path(base).expanduser() / "allfolds" / key
@@ -37,14 +40,29 @@ def _cache_folder() -> str | None:
     return str(folder) if os.access(folder, os.W_OK) else None
 
 
+class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]
+    """Ignores where and when the library was installed, so that its copies compile only once."""
+
+    @classmethod
+    def get_suitable_cache_subpath(cls, source: str) -> str:
+        return Path(source).parent.name
+
+    def get_source_stamp(self) -> int:
+        """The cache's folder is already named after the source."""
+        return 0
+
+
 def _compile(function: Function, **options: Any) -> Function:
-    folder, theirs = _cache_folder(), numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = folder or theirs
+    folder = _cache_folder()
+    # numba 0.61 has no setting for locators, and keeps a cache for each copy.
+    ours = {"CACHE_DIR": folder, "CACHE_LOCATOR_CLASSES": f"{__name__}._Locator"}
+    theirs = {name: getattr(numba.config, name, "") for name in ours}
+    vars(numba.config).update(ours if folder else {})
     try:
         jit = numba.njit(cache=folder is not None, nogil=True, error_model="numpy", **options)
         return cast(Function, jit(function))
     finally:
-        numba.config.CACHE_DIR = theirs
+        vars(numba.config).update(theirs)
 
 
 def compiled(function: Function) -> Function:
