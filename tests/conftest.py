@@ -6,6 +6,7 @@ from pathlib import Path
 import matplotlib
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 from typer.testing import CliRunner
 
 from allfolds.__main__ import app
@@ -15,6 +16,10 @@ matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
 os.environ.pop("MAKEFLAGS", None)
+# BLAS's threads spin while they wait for each other, so beside other tests a small QR takes many
+# times as long. The variable reaches the processes that this one starts.
+threadpool_limits(1, "blas")
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 @pytest.fixture
