@@ -13,6 +13,9 @@ from snakemake.exceptions import WorkflowError
 from snakemake.io import flag
 from snakemake.logging import logger
 
+# Importing and planning make millions of objects and free few, so collections only cost time.
+gc.set_threshold(100_000)
+
 from allfolds import InputError
 from allfolds.io.dependencies import plain_files
 from allfolds.io.files import PROVENANCE
@@ -23,9 +26,6 @@ from allfolds.pipeline.config.stated import Stated
 from allfolds.pipeline.folder import Folder, StoredFolder
 from allfolds.pipeline.plan import copy_of
 from allfolds.pipeline.planning.project import Project
-
-# Planning makes millions of objects and frees few, so frequent collections only cost time.
-gc.set_threshold(100_000)
 
 # Snakemake's report reads captions only from files.
 CAPTIONS = TemporaryDirectory()

@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from allfolds.arrays import Floats
@@ -40,6 +39,9 @@ def greatest_likelihood(structure: Parametric, modes: Peaks) -> float:
 
 
 def _climbed(structure: Parametric, centre: Floats, root: Floats) -> float:
+    # Slow to import, and most of the workflow's jobs never get here.
+    from scipy.optimize import minimize
+
     every = np.arange(structure.d)[None]
 
     @lru_cache(maxsize=2)

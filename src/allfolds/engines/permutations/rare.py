@@ -12,7 +12,6 @@ seen at those scales. It therefore fades as the sample grows, whether or not the
 """
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
 from allfolds.arrays import Floats
 
@@ -26,6 +25,9 @@ def unseen_error(errors: Floats, draws: Floats, largest: Floats) -> Floats:
     `errors` are those of the means of `draws` scores, of which the furthest lay `largest` from its
     mean. Both ends of the curve are exact.
     """
+    # Slow to import, and most of the workflow's jobs never get here.
+    from scipy.ndimage import maximum_filter1d
+
     d = len(errors)
     unseen, reach = np.zeros(d), max(1, d // 4)
     # Each half of the curve, from its end inwards.
