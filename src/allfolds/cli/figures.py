@@ -2,17 +2,14 @@
 
 import base64
 import io
-from collections.abc import Callable
 from pathlib import Path
 
 import matplotlib as mpl
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from allfolds.cli.folder import DRAWN_POINTS, FIGURE_KINDS, figure_file
+from allfolds.cli.folder import DRAWN_POINTS, FIGURE_KINDS, FIGURES, figure_file
 from allfolds.io.store import Results
 from allfolds.plots.style import axes, figure_of, save, styled
-from allfolds.results.comparison import Comparison
 from allfolds.results.units import Unit
 
 PHONE_INCHES = 3.9
@@ -25,8 +22,10 @@ def draw(results: Results, unit: Unit, folder: Path | None = None) -> list[Image
     drawn: list[Images] = [{} for _ in results]
     for point, (_, nats) in enumerate(results[:DRAWN_POINTS]):
         result = nats.in_unit(unit)
-        for name, plot in _plots(result).items():
-            figure = figure_of(plot())
+        for name, (plot, applies) in FIGURES.items():
+            if not applies(result):
+                continue
+            figure = figure_of(plot(result))
             drawn[point][name] = _image(figure)
             if folder is not None:
                 # Finding the layout is most of the work of saving, and it has been found.
@@ -47,14 +46,3 @@ def _image(figure: Figure) -> str:
     with mpl.rc_context({"svg.fonttype": "none"}):
         save(figure, svg, "svg")
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
-
-
-def _plots(result: Comparison) -> dict[str, Callable[[], Axes]]:
-    plots: dict[str, Callable[[], Axes]] = {"curves": result.plot_curves}
-    if len(result.possible) > 1:
-        plots |= {"difference": result.plot, "shares": result.plot_pointwise}
-    if len(result.possible) > 2:
-        plots["leaders"] = result.plot_leaders
-    if len(result.inclusion):
-        plots["inclusion"] = result.plot_inclusion
-    return plots

@@ -1,14 +1,24 @@
 """The folder that `compare` writes: its files' names, and which of them a run may replace."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from allfolds.errors import InputError
 from allfolds.io.files import PROVENANCE, read_json, require_creatable
 from allfolds.io.output import REPORT, RESULT_FILES
+from allfolds.results.comparison import Comparison
 
 LATEX_TABLE, MARKDOWN_TABLE = "summary.tex", "summary.md"
-FIGURES = "difference", "leaders", "inclusion", "shares", "curves"
+#: Each figure's plot, and whether a result has that figure.
+FIGURES: dict[str, tuple[Callable[[Comparison], Any], Callable[[Comparison], bool]]] = {
+    "curves": (Comparison.plot_curves, lambda result: True),
+    "difference": (Comparison.plot, lambda result: len(result.possible) > 1),
+    "shares": (Comparison.plot_pointwise, lambda result: len(result.possible) > 1),
+    "leaders": (Comparison.plot_leaders, lambda result: len(result.possible) > 2),
+    "inclusion": (Comparison.plot_inclusion, lambda result: len(result.inclusion) > 0),
+}
 FIGURE_KINDS = "pdf", "png"
 #: A long sweep has its figures for the first points only.
 DRAWN_POINTS = 12
