@@ -3,8 +3,6 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from allfolds.arrays import Floats, Ints
 
 
@@ -25,9 +23,8 @@ class Tractable(Structure, ABC):
     """A structure whose evidence can be computed for any subset, to rounding error."""
 
     @abstractmethod
-    def log_evidence(self, subset: Ints) -> float: ...
-
     def along(self, order: Ints) -> Floats:
         """Each datum's score given those before it. Running sums are the prefixes' evidences."""
-        evidences = [self.log_evidence(order[:size]) for size in range(1, len(order) + 1)]
-        return np.diff(evidences, prepend=0.0)
+
+    def log_evidence(self, subset: Ints) -> float:
+        return float(self.along(subset).sum())

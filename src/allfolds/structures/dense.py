@@ -66,9 +66,6 @@ class DenseGaussian(Tractable):
     def d(self) -> int:
         return len(self.starts) - 1
 
-    def log_evidence(self, subset: Ints) -> float:
-        return float(self.along(subset).sum())
-
     def along(self, order: Ints) -> Floats:
         """The prediction error decomposition, which is a Cholesky factorisation in that order."""
         rows = rows_of(self.starts, order)

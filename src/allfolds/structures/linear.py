@@ -63,9 +63,6 @@ class LinearGaussian(Tractable):
     def rank(self) -> int:
         return len(self.prior_mean)
 
-    def log_evidence(self, subset: Ints) -> float:
-        return float(self.along(subset).sum())
-
     def along(self, order: Ints) -> Floats:
         _, log_det, quadratic = fit(self.rows[rows_of(self.starts, order)], self.prior_mean)
         held = np.diff(self.starts)[order]

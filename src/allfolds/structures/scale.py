@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
-from allfolds.numerics.compiled import compiled
+from allfolds.numerics.compiled import compiled, inlined
 from allfolds.numerics.saddle_point import log_rising
-from allfolds.numerics.simd import log1p
+from allfolds.numerics.simd import LANES, Lanes, load, log1p, look_up, splat, store
 
 
 class NoiseTable(NamedTuple):
@@ -18,11 +18,12 @@ class NoiseTable(NamedTuple):
     scale: float
     normalisers: Floats
 
-    def log_evidence(self, log_det: Floats, quadratic: Floats, rows: Floats) -> Floats:
-        """The log evidence without its log 2π, from log |C|, Q and n."""
-        if not self.shape:
-            return -0.5 * (log_det + quadratic)
-        return _student(self, log_det, quadratic, rows)
+    def log_evidence(self, totals: Floats) -> Floats:
+        """The log evidence without its log 2π, for each column of log |C|, Q and n."""
+        count = totals.shape[1]
+        if count % LANES:
+            totals = np.hstack([totals, np.zeros((3, -count % LANES))])
+        return _log_evidences(self, np.ascontiguousarray(totals))[:count]
 
 
 @dataclass(frozen=True)
@@ -49,17 +50,39 @@ class NoiseScale:
         """Each datum's score given those before it, from what it adds to log |C|, Q and n."""
         if not self.shape:
             return -0.5 * (log_det + quadratic)
-        totals = np.cumsum(log_det), np.cumsum(quadratic), np.cumsum(rows, dtype=np.float64)
-        return np.diff(self.table(int(rows.sum())).log_evidence(*totals), prepend=0.0)
+        totals = np.cumsum([log_det, quadratic, rows], axis=1)
+        return np.diff(self.table(int(rows.sum())).log_evidence(totals), prepend=0.0)
+
+
+@inlined
+def log_predictive(
+    noise: NoiseTable, log_det: Lanes, quadratic: Lanes, size: Lanes, seen: Lanes, count: Lanes
+) -> Lanes:
+    """The normal or Student-t log predictive density of `size` rows, without its log 2π.
+
+    In the terms of `NoiseScale`, they add `log_det` to log |C| and `quadratic` to Q, after `count`
+    training rows with Q = `seen`.
+    """
+    if noise.shape == 0.0:
+        return -0.5 * (log_det + quadratic)
+    grown = count + size
+    return (
+        look_up(noise.normalisers, grown)
+        - look_up(noise.normalisers, count)
+        - 0.5 * log_det
+        - (noise.shape + 0.5 * grown) * log1p(quadratic / (2.0 * noise.scale + seen))
+        - 0.5 * size * log1p(seen * (0.5 / noise.scale))
+    )
 
 
 @compiled
-def _student(noise: NoiseTable, log_det: Floats, quadratic: Floats, rows: Floats) -> Floats:
-    (shape, scale, normalisers), values = noise, np.empty(len(rows))
-    # The look-up has a loop of its own, so that the logarithm's is vectorised.
-    for s in range(len(rows)):
-        values[s] = normalisers[np.uint32(rows[s])]
-    for s in range(len(rows)):
-        misfit = log1p(quadratic[s] * (0.5 / scale))
-        values[s] -= 0.5 * log_det[s] + (shape + 0.5 * rows[s]) * misfit
+def _log_evidences(noise: NoiseTable, totals: Floats) -> Floats:
+    """The evidence is the predictive density given no rows."""
+    values = np.empty(totals.shape[1])
+    nothing = splat(0.0)
+    for s in range(0, len(values), LANES):
+        log_det = load(totals[0], s)
+        quadratic = load(totals[1], s)
+        rows = load(totals[2], s)
+        store(values, s, log_predictive(noise, log_det, quadratic, rows, nothing, nothing))
     return values

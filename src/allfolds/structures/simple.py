@@ -16,8 +16,8 @@ class Independent(Tractable):
 
     d: int
 
-    def log_evidence(self, subset: Ints) -> float:
-        return 0.0
+    def along(self, order: Ints) -> Floats:
+        return np.zeros(len(order))
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,10 @@ class SetFunction(Tractable):
 
     def log_evidence(self, subset: Ints) -> float:
         return self.function(subset) if len(subset) else 0.0
+
+    def along(self, order: Ints) -> Floats:
+        evidences = [self.log_evidence(order[:size]) for size in range(1, len(order) + 1)]
+        return np.diff(evidences, prepend=0.0)
 
     def is_possible(self) -> bool:
         return self.log_evidence(np.arange(self.d)) > -np.inf

@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
-from allfolds.engines.blocks.shared import Blocks, Sums, log_predictive
+from allfolds.engines.blocks.shared import Blocks, Sums
 from allfolds.engines.sampling.scales import Octave
 from allfolds.numerics.compiled import compiled, inlined, inner
 from allfolds.numerics.simd import LANES, aligned, load, log, splat, store
 from allfolds.structures import DenseGaussian
-from allfolds.structures.scale import NoiseTable
+from allfolds.structures.scale import NoiseTable, log_predictive
 
 #: Rows of the factor that are made together, so that each earlier row is read once for all four.
 PANEL = 4

@@ -12,7 +12,7 @@ import numpy as np
 
 from allfolds.arrays import Floats, Ints
 from allfolds.engines.blocks.dense import DenseScorer
-from allfolds.engines.blocks.shared import Blocks, Sums, log_predictive
+from allfolds.engines.blocks.shared import Blocks, Sums
 from allfolds.engines.sampling.scales import Octave
 from allfolds.numerics.compiled import compiled, inlined, inner
 from allfolds.numerics.simd import (
@@ -29,7 +29,7 @@ from allfolds.numerics.simd import (
 )
 from allfolds.structures import DenseGaussian, LinearGaussian
 from allfolds.structures.dense import MAX_ROWS
-from allfolds.structures.scale import NoiseTable
+from allfolds.structures.scale import NoiseTable, log_predictive
 
 #: Fetching a row is slow, so the fits of this many scales are kept and score it together.
 SNAPSHOTS = 5

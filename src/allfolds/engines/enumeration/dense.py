@@ -46,7 +46,7 @@ class DenseTree(SubsetTree):
         return children.reshape(len(children), -1)
 
     def log_evidence(self, state: Floats) -> Floats:
-        return self._noise.log_evidence(state[0], state[1], state[2])
+        return self._noise.log_evidence(state)
 
 
 @compiled

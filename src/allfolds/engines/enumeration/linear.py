@@ -72,7 +72,7 @@ class LinearTree(SubsetTree):
         return children[..., :subsets].reshape(len(children), -1)
 
     def log_evidence(self, state: Floats) -> Floats:
-        return self._noise.log_evidence(state[0], state[1], state[2])
+        return self._noise.log_evidence(state)
 
 
 @compiled
