@@ -10,13 +10,15 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import binding as llvm
-from numba.core.caching import UserProvidedCacheLocator
+from numba.core import caching
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Only fused multiply-adds: other fast-math flags let the compiler assume that no NaN occurs.
 _FUSED = {"contract"}
+# numba 0.61 takes no locator but its own, so there each copy of the library keeps its own cache.
+_BaseLocator: Any = getattr(caching, "UserProvidedCacheLocator", object)
 
 
 @cache
@@ -40,7 +42,7 @@ def _cache_folder() -> str | None:
     return str(folder) if os.access(folder, os.W_OK) else None
 
 
-class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]
+class _Locator(_BaseLocator):  # type: ignore[misc]
     """Ignores where and when the library was installed, so that its copies compile only once."""
 
     @classmethod
@@ -54,7 +56,6 @@ class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]
 
 def _compile(function: Function, **options: Any) -> Function:
     folder = _cache_folder()
-    # numba 0.61 has no setting for locators, and keeps a cache for each copy.
     ours = {"CACHE_DIR": folder, "CACHE_LOCATOR_CLASSES": f"{__name__}._Locator"}
     theirs = {name: getattr(numba.config, name, "") for name in ours}
     vars(numba.config).update(ours if folder else {})
