@@ -3,14 +3,13 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from allfolds.arrays import Floats
 from allfolds.engines.particles.guards import require_unguarded
 from allfolds.engines.particles.importance import Fitter
 from allfolds.engines.particles.laplace import Peaks
-from allfolds.engines.particles.proposal import Draws
+from allfolds.engines.particles.proposal import WeightedDraws
 from allfolds.structures import Parametric
 from allfolds.structures.parametric import Expansion
 
@@ -40,6 +39,9 @@ def greatest_likelihood(structure: Parametric, modes: Peaks) -> float:
 
 
 def _climbed(structure: Parametric, centre: Floats, root: Floats) -> float:
+    # Slow to import, and most of the workflow's jobs never get here.
+    from scipy.optimize import minimize
+
     every = np.arange(structure.d)[None]
 
     @lru_cache(maxsize=2)
@@ -57,6 +59,6 @@ def _climbed(structure: Parametric, centre: Floats, root: Floats) -> float:
         method="trust-exact",
         options={"gtol": 1e-7, "max_trust_radius": 1e12},
     )
-    highest = Draws((centre + root @ search.x)[None, None], np.zeros((1, 1)))
+    highest = WeightedDraws((centre + root @ search.x)[None, None], np.zeros((1, 1)))
     require_unguarded(structure, every, highest)
     return float(-search.fun)
