@@ -151,6 +151,10 @@ class Hypothesis(Settings):
         jacobian = logs if sides is None else logs * (sides == 0)
         return replace(binding, constant=binding.constant - data.per_datum(jacobian))
 
+    def uncollapsed(self) -> "Hypothesis":
+        """The same model with its coefficients left to particles, as information criteria need."""
+        return self
+
     def bind_stack(self, stack: Stack) -> Stacked | None:
         """Bind many data sets at once, if the model is conjugate and their designs are alike."""
         stack, jacobian = self._transformed(stack)

@@ -14,10 +14,12 @@ import numpy as np
 from allfolds.arrays import Floats, Ints
 from allfolds.numerics.compiled import compiled, inlined, inner
 from allfolds.numerics.simd import LANES, Lanes, aligned, copy, load, log, splat, store
-from allfolds.numerics.special import if_less
+from allfolds.numerics.special import at_least, at_most, exp, if_less
 
 #: Taking a datum out may shrink the determinant by e to this power, and still leave 8 digits.
 MOST_LOST = 18.0
+#: The largest log of a row's noise sd, relative to the shared one.
+MOST_SPREAD = 115.0
 
 
 class Tree(NamedTuple):
@@ -39,14 +41,25 @@ class Rows(NamedTuple):
 
 
 class Widths(NamedTuple):
-    """A coefficient is N(Σ_m tie_m × the coefficient m + 1 slots after it, sd²)."""
+    """A coefficient is N(mean + Σ_m tie_m × the coefficient m + 1 slots after it, sd²)."""
 
-    #: By subset, kind and draw.
+    #: Both by subset, kind and draw.
+    mean: Floats
     sd: Floats
     #: By subset, kind, m and draw.
     tie: Floats
     #: By subset and draw. A row's noise has variance noise² / weight.
     noise: Floats
+
+
+class Spreads(NamedTuple):
+    """A row's noise sd is further multiplied by e^(covariates · slopes), its *spread*."""
+
+    #: By row. With no column, all rows have the same spread, and may be rotated together.
+    covariates: Floats
+    #: By subset, covariate and draw.
+    slopes: Floats
+    least_log: float
 
 
 @compiled
@@ -134,14 +147,16 @@ def _absorb(
 
 
 @inner
-def _start(tree: Tree, nodes: Ints, sd: Floats, tie: Floats, draw: int, state: Floats) -> None:
-    """Set some nodes to their prior."""
+def _start(tree: Tree, nodes: Ints, widths: Widths, s: int, draw: int, state: Floats) -> None:
+    """Set some nodes to their prior under subset s's widths."""
     slots = len(tree.kind)
+    mean, sd, tie = widths.mean[s], widths.sd[s], widths.tie[s]
     for node in nodes:
         own, i = state[node], tree.slot[node]
         if i < slots:
-            for m in range(i + 1, slots + 1):
+            for m in range(i + 1, slots):
                 store(own, m * LANES, 0.0)
+            store(own, slots * LANES, load(mean[tree.kind[i]], draw))
             width = load(sd[tree.kind[i]], draw)
             for m in range(min(tie.shape[1], slots - 1 - i)):
                 store(own, (i + 1 + m) * LANES, 0.0 - load(tie[tree.kind[i], m], draw))
@@ -149,29 +164,57 @@ def _start(tree: Tree, nodes: Ints, sd: Floats, tie: Floats, draw: int, state: F
 
 
 @inlined
-def _score(tree: Tree, rows: Rows, j: int, precision: Lanes, state: Floats, saved: Floats) -> Lanes:
-    """−½ of what datum j adds. `state` is left as it was, which is `saved`."""
-    first, last = rows.starts[j], rows.starts[j + 1] - 1
-    log_det = quadratic = splat(0.0)
-    for r in range(first, last + 1):
-        more = _absorb(tree, rows, r, precision, state, r < last)
-        log_det, quadratic = log_det + more[0], quadratic + more[1]
-    for r in range(first, last):
+def _log_spread(spreads: Spreads, r: int, s: int, draw: int) -> Lanes:
+    total = splat(0.0)
+    for c in range(spreads.covariates.shape[1]):
+        total += spreads.covariates[r, c] * load(spreads.slopes[s, c], draw)
+    return at_most(at_least(total, splat(spreads.least_log)), splat(MOST_SPREAD))
+
+
+@inlined
+def _absorb_datum(
+    tree: Tree,
+    rows: Rows,
+    spreads: Spreads,
+    place: tuple[int, int, int],
+    precision: Lanes,
+    state: Floats,
+    keep_last: bool,
+) -> tuple[Lanes, Lanes, Lanes]:
+    """As `_absorb`, with the sum of the log spreads. `place` is the datum, subset and draw."""
+    j, s, draw = place
+    last = rows.starts[j + 1] - 1
+    log_det = quadratic = log_spreads = splat(0.0)
+    for r in range(rows.starts[j], last + 1):
+        own = precision
+        if spreads.covariates.shape[1]:
+            log_spread = _log_spread(spreads, r, s, draw)
+            own = precision * exp(-2.0 * log_spread)
+            log_spreads += log_spread
+        more = _absorb(tree, rows, r, own, state, keep_last or r < last)
+        log_det += more[0]
+        quadratic += more[1]
+    return log_det, quadratic, log_spreads
+
+
+@inlined
+def _restore(tree: Tree, rows: Rows, j: int, saved: Floats, state: Floats) -> None:
+    """Undo all but the last row of datum j."""
+    for r in range(rows.starts[j], rows.starts[j + 1] - 1):
         node = rows.first[r]
         for _ in range(tree.slot[node], len(tree.kind)):
             copy(saved[node], state[node])
             node = tree.parent[node]
-    return if_less(log_det, splat(-MOST_LOST), splat(np.nan), -0.5 * (log_det + quadratic))
 
 
 @compiled
 def conditionals(
-    tree: Tree, rows: Rows, widths: Widths, given: Ints, held: Ints, sign: float
+    tree: Tree, rows: Rows, widths: Widths, spreads: Spreads, given: Ints, held: Ints, sign: float
 ) -> tuple[Floats, Floats]:
     """−½ (log |C| + rᵀ C⁻¹ r) of the given data, and what each held datum adds to it.
 
-    C is the covariance, and its determinant is relative to the noise's. With `sign` −1, the held
-    data are among the given ones.
+    C is the covariance, and its determinant is relative to the shared noise's. With `sign` −1, the
+    held data are among the given ones.
     """
     draws, nodes, slots = widths.noise.shape[1], len(tree.parent), len(tree.kind) + 1
     totals, scores = np.empty((len(given), draws)), np.empty((len(given), held.shape[1], draws))
@@ -181,19 +224,30 @@ def conditionals(
     for s in range(len(given)):
         own = used[: _reduce(tree, rows, given[s], into, used, x)]
         for i in range(0, draws, LANES):
-            _start(tree, into.first if held.size else own, widths.sd[s], widths.tie[s], i, state)
+            _start(tree, into.first if held.size else own, widths, s, i, state)
             noise, total = load(widths.noise[s], i), splat(0.0)
             precision = 1.0 / (noise * noise)
-            for node in own:
-                if into.weights[node] > 0:
-                    log_det, quadratic = _absorb(tree, into, node, precision, state, True)
-                    total += log_det + quadratic
+            if spreads.covariates.shape[1]:
+                for j in given[s]:
+                    added = _absorb_datum(tree, rows, spreads, (j, s, i), precision, state, True)
+                    total += added[0] + added[1] + 2.0 * added[2]
+            else:
+                for node in own:
+                    if into.weights[node] > 0:
+                        log_det, quadratic = _absorb(tree, into, node, precision, state, True)
+                        total += log_det + quadratic
             store(totals[s], i, -0.5 * total)
             for node in range(len(saved)):
                 copy(state[node], saved[node])
             for place, j in enumerate(held[s]):
-                score = _score(tree, rows, j, sign * precision, state, saved)
-                store(scores[s, place], i, sign * score)
+                log_det, quadratic, log_spreads = _absorb_datum(
+                    tree, rows, spreads, (j, s, i), sign * precision, state, False
+                )
+                _restore(tree, rows, j, saved, state)
+                score = sign * (-0.5 * (log_det + quadratic)) - log_spreads
+                store(
+                    scores[s, place], i, if_less(log_det, splat(-MOST_LOST), splat(np.nan), score)
+                )
         for node in own:
             into.weights[node] = -1.0
     return totals, scores

@@ -10,7 +10,7 @@ import numpy as np
 
 from allfolds.arrays import Floats, Ints
 from allfolds.errors import InputError
-from allfolds.numerics.nested import Rows, Tree, Widths, conditionals, reduced
+from allfolds.numerics.nested import Rows, Spreads, Tree, Widths, conditionals, reduced
 from allfolds.numerics.simd import LANES
 from allfolds.structures.collapsed import GaussianGivenWidths
 
@@ -43,14 +43,19 @@ class Factor(NamedTuple):
 
 
 class Covariance(NamedTuple):
-    """For each column of each factor in turn, a coefficient is N(Σ ties × the next ones, sd²).
+    """For each column of each factor in turn, a coefficient is N(mean + Σ ties × later ones, sd²).
 
-    Each sd and tie is a number, or an array by subset and draw.
+    Each entry is a number, or an array by subset and draw.
     """
 
+    means: Sequence[Any]
     sds: Sequence[Any]
+    #: Any that are left off the end are 0.
     ties: Sequence[Sequence[Any]]
     noise: Any
+    #: Of the log noise sd on its covariates, and a floor under their sum.
+    noise_slopes: Sequence[Any]
+    least_log_noise: float
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,8 @@ class MixedGaussian(GaussianGivenWidths):
     #: Of what `prior.given` returns.
     covariance: Callable[[Any], Covariance]
     groups: int
+    #: Those of the log noise sd, for each of the `rows`.
+    noise_covariates: Floats
 
     @property
     def levels(self) -> int:
@@ -75,20 +82,24 @@ class MixedGaussian(GaussianGivenWidths):
     ) -> tuple[Floats, Floats]:
         stated = self.covariance(self.prior.given(theta))
         # Known widths are the same for all the draws, so one vector of them will do.
-        known = not any(map(np.ndim, (*stated.sds, *chain(*stated.ties), stated.noise)))
-        count = len(theta)
-        draws = LANES if known else theta.shape[1]
-        sds = np.empty((count, len(stated.sds), draws))
-        ties = np.zeros((count, len(stated.sds), max(map(len, stated.ties), default=0), draws))
-        for kind, sd in enumerate(stated.sds):
-            sds[:, kind] = sd
-            for step, tie in enumerate(stated.ties[kind]):
-                ties[:, kind, step] = tie
-        noise = np.full((count, draws), stated.noise)
+        entries = *stated.means, *stated.sds, *chain(*stated.ties), *stated.noise_slopes
+        known = not any(map(np.ndim, (*entries, stated.noise)))
+        shape = len(theta), LANES if known else theta.shape[1]
+        ties = np.zeros(
+            (shape[0], len(stated.sds), max(map(len, stated.ties), default=0), shape[1])
+        )
+        for kind, own in enumerate(stated.ties):
+            ties[:, kind, : len(own)] = _stacked(own, shape)
+        noise = np.full(shape, stated.noise)
+        widths = Widths(_stacked(stated.means, shape), _stacked(stated.sds, shape), ties, noise)
+        slopes = _stacked(stated.noise_slopes, shape)
+        spreads = Spreads(self.noise_covariates, slopes, stated.least_log_noise)
         # Copies, since each layout of an array would be compiled for anew.
         subsets = np.array(given, order="C"), np.array(held, order="C")
-        widths, sizes, log_noise = Widths(sds, ties, noise), np.diff(self.starts), np.log(noise)
-        totals, scores = conditionals(self.tree, self.rows, widths, *subsets, 1.0 - 2 * within)
+        sign = -1.0 if within else 1.0
+        totals, scores = conditionals(self.tree, self.rows, widths, spreads, *subsets, sign)
+        sizes = np.diff(self.starts)
+        log_noise = np.log(noise)
         totals -= sizes[given].sum(axis=1, keepdims=True) * log_noise
         scores -= log_noise[:, None] * (sizes[held][..., None] if self.rows_per_datum > 1 else 1)
         if known:
@@ -103,12 +114,21 @@ class MixedGaussian(GaussianGivenWidths):
 
     def seconds(self, given: int, held: int = 0) -> float:
         rows = len(self.rows.weights) / self.d
-        fitted = min(given * rows, len(self.tree.parent))
+        # Rows with one noise sd are rotated into at most one for each node.
+        fitted = min(given * rows, np.inf if self.noise_covariates.size else len(self.tree.parent))
         return self._row_seconds * (1.5 * fitted + held * rows) + 4e-8 * self.dimension
 
 
+def _stacked(entries: Sequence[Any], shape: tuple[int, int]) -> Floats:
+    """By subset, entry and draw."""
+    stacked = np.empty((shape[0], len(entries), shape[1]))
+    for place, entry in enumerate(entries):
+        stacked[:, place] = entry
+    return stacked
+
+
 def eliminated(
-    factors: Sequence[Factor], residual: Floats, order: Ints, starts: Ints
+    factors: Sequence[Factor], residual: Floats, order: Ints, starts: Ints, *, same_noise: bool
 ) -> tuple[Tree, Rows]:
     """The elimination tree, and each datum's rows along it."""
     _require_few(factors)
@@ -127,7 +147,8 @@ def eliminated(
     slot = np.repeat(np.arange(len(counts)), counts)
     tree = Tree(parent, slot, np.array(kind, np.int64))
     table = np.ascontiguousarray(np.column_stack([*values, residual])[order])
-    return tree, reduced(tree, Rows(table, np.ones(len(order)), by_slot[0][order], starts))
+    rows = Rows(table, np.ones(len(order)), by_slot[0][order], starts)
+    return tree, reduced(tree, rows) if same_noise else rows
 
 
 def _nested_and_shared(factors: Sequence[Factor]) -> tuple[list[int], list[int]]:

@@ -37,14 +37,27 @@ class CoefficientLaw:
         quantile = stdtrit(self.df, np.exp(log_share)) if self.df else ndtri_exp(log_share)
         return np.asarray(width * quantile * (-self.sign or 1))
 
-    def log_density(self, beta: Floats, width: Floats) -> Floats:
-        square = (beta / width) ** 2
+    def value(self, z: Floats, step: Floats) -> Floats:
+        """β is z steps from 0, or with a sign, e^z steps from the edge."""
+        if not self.sign:
+            return z * step
+        return np.asarray(self.edge + self.sign * np.exp(np.minimum(z, 100)) * step)
+
+    def coordinate(self, beta: Floats, step: Floats) -> Floats:
+        z = (beta - self.edge) / step
+        return np.log(np.maximum(self.sign * z, 1e-300)) if self.sign else z
+
+    def log_density(self, z: Floats, step: Floats, width: Floats) -> Floats:
+        """Of the coordinate z."""
+        square = (self.value(z, step) / width) ** 2
         if self.df:
             level = betaln(self.df / 2, 0.5) + np.log(self.df) / 2
             density = -(self.df + 1) / 2 * np.log1p(square / self.df) - level
         else:
             density = -(square + np.log(2 * np.pi)) / 2
-        return np.asarray(density - np.log(width) - (self._log_mass(width) if self.sign else 0.0))
+        if self.sign:
+            density = density + np.where(z < 100, z, -np.inf) - self._log_mass(width)
+        return np.asarray(density + np.log(step / width))
 
 
 @dataclass(frozen=True)
@@ -88,9 +101,7 @@ class CoefficientPriors(Parametric):
         steps = widths / spreads
         natural = self._scaled(theta, steps)
         for i, law in self.laws.items():
-            if law.sign:
-                distance = np.exp(np.minimum(theta[..., i], 100)) * steps[..., i]
-                natural[..., i] = law.edge + law.sign * distance
+            natural[..., i] = law.value(theta[..., i], steps[..., i])
         return natural
 
     def sample_prior(self, rng: np.random.Generator, count: int) -> Floats:
@@ -99,20 +110,20 @@ class CoefficientPriors(Parametric):
         others = {i: law.from_normal(theta[:, i], widths[:, i]) for i, law in self.laws.items()}
         theta[:, : len(self.resolution)] *= spreads
         for i, law in self.laws.items():
-            z = (others[i] - law.edge) * spreads[:, i] / widths[:, i]
-            theta[:, i] = np.log(np.maximum(law.sign * z, 1e-300)) if law.sign else z
+            theta[:, i] = law.coordinate(others[i], widths[:, i] / spreads[:, i])
         return theta
 
     def log_prior(self, theta: Floats) -> Floats:
         widths, spreads = self._widths_and_spreads(theta)
         standard = self._scaled(theta, 1 / spreads)
-        # A coefficient with a law of its own is put at 0, where the normal density is known.
+        # A coefficient with a law of its own is put at 0, whose normal density is then taken out.
         standard[..., list(self.laws)] = 0.0
         total = self.unit.log_prior(standard) - np.log(spreads).sum(axis=-1)
-        natural = self._natural(theta) if self.laws else theta
         for i, law in self.laws.items():
-            total += law.log_density(natural[..., i], widths[..., i]) + np.log(2 * np.pi) / 2
-            total += np.log(widths[..., i]) + (theta[..., i] if law.sign else 0.0)
+            width = widths[..., i]
+            spread = spreads[..., i]
+            total += np.log(spread * np.sqrt(2 * np.pi))
+            total += law.log_density(theta[..., i], width / spread, width)
         return np.asarray(total + self.prior.log_density(theta[..., self.unit.dimension :]))
 
     def log_likelihood(self, theta: Floats, subsets: Ints) -> Floats:

@@ -6,7 +6,7 @@ Closed forms take all the replicates at once. What they leave, the engines do on
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from allfolds.hypotheses import Hypothesis
 from allfolds.hypotheses.stack import Column, Stack
 from allfolds.numerics.threads import Workers, serial_blas
 from allfolds.results.pointwise import se_of_sum
-from allfolds.structures import Parametric
+from allfolds.structures import Binding, Parametric
 from allfolds.studies.scenario import OUTCOME, Layout, Sample, Seeds
 
 #: What a study can ask for. `pointwise` is each datum's LOO score, and `fresh` each fresh datum's
@@ -117,15 +117,21 @@ class Scorer:
             found |= {} if curves is None else {"curve": curves}
         return found
 
-    def planned(self, known: Stack, found: Collection[str], seed: int = 0) -> Plan:
-        """The engine for one replicate. It is refused if it cannot give what is not `found`."""
+    def planned(self, known: Stack, seed: int = 0) -> Plan:
+        """The engine for one replicate's evidence, LOO and curve."""
         binding = self.hypothesis.bind(known.first)
-        parametric = binding.structure if isinstance(binding.structure, Parametric) else None
         # Where the evidence and LOO are always exact, the method concerns only the curve.
-        method = self.options.method if parametric or "curve" in self.parts else "auto"
-        work = plan(binding, self.options.model_copy(update={"method": method, "seed": seed}))
-        rows = parametric is not None and parametric.has_independent_rows
-        missing = {*self.parts} - {*found}
+        is_sampled = isinstance(binding.structure, Parametric) or "curve" in self.parts
+        method = self.options.method if is_sampled else "auto"
+        return plan(binding, self.options.model_copy(update={"method": method, "seed": seed}))
+
+    def uncollapsed(self, known: Stack, found: Collection[str]) -> Binding | None:
+        """The model, if information criteria need of it what no closed form has `found`."""
+        if not (missing := {"maximum", "waic"}.intersection(self.parts).difference(found)):
+            return None
+        binding = self.hypothesis.uncollapsed().bind(known.first)
+        structure = binding.structure
+        rows = isinstance(structure, Parametric) and structure.has_independent_rows
         if "maximum" in missing and not (rows and binding.parameters is not None):
             raise InputError(
                 "aic and bic need a count of parameters and a likelihood to maximise over them, "
@@ -134,10 +140,23 @@ class Scorer:
         if "waic" in missing and not rows:
             raise InputError(
                 "waic needs each datum's likelihood at the parameters, and this hypothesis "
-                "integrates some of them out. In a linear model, give numbers for all widths, or "
-                "use noise_variance_prior without random effects"
+                "integrates some of them out. Give numbers for all its widths, or state it as a "
+                "regression with no random effects"
             )
-        return work
+        return binding
+
+    def _information(
+        self, binding: Binding, known: Stack, missing: set[str], seed: int
+    ) -> dict[str, float]:
+        options = self.options.model_copy(update={"seed": seed})
+        engine = ParticleSampler(cast(Parametric, binding.structure), options)
+        found = {}
+        if "maximum" in missing:
+            found["maximum"] = engine.maximum() + binding.constant.sum()
+            found["parameters"] = (binding.parameters or 0) - self.hypothesis.dependent(known.first)
+        if "waic" in missing:
+            found["waic"] = engine.waic() + binding.constant.sum()
+        return found
 
     def _completed(
         self, row: dict[str, Floats], one: Sample, seed: int, workers: Workers
@@ -146,8 +165,9 @@ class Scorer:
         own: dict[str, Floats | float] = {n: v[0] for n, v in row.items() if np.isfinite(v).all()}
         if not (missing := self.needed.keys() - own.keys()):
             return own
-        work = self.planned(one.known, row, seed)
-        binding, engine, ends = work.binding, work.engine, None
+        work = self.planned(one.known, seed)
+        uncollapsed = self.uncollapsed(one.known, row)
+        ends = None
         if "curve" in missing:
             estimate = work.run(workers)
             own |= {"curve": estimate.scores.value, "mcse": estimate.scores.mcse}
@@ -155,7 +175,7 @@ class Scorer:
             ends = estimate.ends
         if work.is_ruled_out:
             never = dict.fromkeys({"fresh", *missing} - {"curve"}, -np.inf)
-            return own | never | {"parameters": binding.parameters or 0}
+            return own | never | {"parameters": work.binding.parameters or 0}
         if missing & {"log_evidence", "pointwise"}:
             ends = ends or work.ends(workers)
             own |= {"log_evidence": ends.log_evidence.value, "pointwise": ends.loo.value}
@@ -165,13 +185,8 @@ class Scorer:
             own["fresh"] = held_out_scores(
                 self.hypothesis.bind(one.whole.first), one.known.d, options
             )
-        if isinstance(engine, ParticleSampler):
-            if "maximum" in missing:
-                own["maximum"] = engine.maximum() + binding.constant.sum()
-                dependent = self.hypothesis.dependent(one.known.first)
-                own["parameters"] = (binding.parameters or 0) - dependent
-            if "waic" in missing:
-                own["waic"] = engine.waic() + binding.constant.sum()
+        if uncollapsed:
+            own |= self._information(uncollapsed, one.known, missing, seed)
         for name in missing & {"maximum", "waic"}:
             if not np.isfinite(own.get(name, np.nan)):
                 raise InputError("an information criterion overflows double precision")

@@ -67,9 +67,8 @@ class Assembly:
         if len(factors) > 1 or any((factor.columns != 1).any() for factor in factors):
             raise InputError(
                 "it takes one random intercept and no random slope, since each level must be an "
-                "integral in one dimension. Only linear_regression takes more, with normal priors, "
-                "no censoring and no formula for its noise. Or put a factor with few levels in the "
-                "formula"
+                "integral in one dimension. Only linear_regression takes more, if nothing is "
+                "censored. Or put a factor with few levels in the formula"
             )
 
     def _rotated(self, predictor: Predictor) -> Floats:

@@ -1,6 +1,12 @@
-"""Normal noise with normal coefficients and effects, which are then integrated out exactly."""
+"""Normal noise, under which normal coefficients and effects are integrated out exactly.
 
+A Student-t coefficient is a normal one whose width is unknown. Particles are left with the unknown
+widths, the coefficients that have a sign, and those of a predictor for the noise.
+"""
+
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,19 +19,22 @@ from allfolds.hypotheses.gaussian import (
     require_design_size,
 )
 from allfolds.hypotheses.parameters import Parameter, Values
-from allfolds.hypotheses.priors import LogNormalPrior
+from allfolds.hypotheses.priors import InverseGammaVariance, LogNormalPrior
 from allfolds.hypotheses.regression.parts import Parts
 from allfolds.hypotheses.regression.predictor import Predictor
-from allfolds.hypotheses.rounding import rounding_floor
-from allfolds.hypotheses.supports import WIDTH
+from allfolds.hypotheses.regression.prior import Width
+from allfolds.hypotheses.rounding import PRECISION, rounding_floor
+from allfolds.hypotheses.supports import NOISE, WIDTH
 from allfolds.hypotheses.unknowns import Unknowns
 from allfolds.numerics.accurate import accurate_residual
-from allfolds.structures import Binding, Factor, MixedGaussian, NoiseScale
+from allfolds.structures import Binding, CoefficientLaw, Factor, MixedGaussian, NoiseScale
 from allfolds.structures.mixed import Covariance, can_be_eliminated, eliminated
 
 #: With a column for each random effect, one fit takes rows × columns² operations. Beyond this many,
 #: the curve would take over ten minutes, and the effects are integrated out group by group instead.
 MOST_DENSE_WORK = 1e9
+#: The width of a coefficient whose value is given by a particle.
+NO_WIDTH = 1e-140
 
 
 def bind_collapsed(data: Data, parts: Parts, noise: NoiseScale) -> Binding:
@@ -35,12 +44,14 @@ def bind_collapsed(data: Data, parts: Parts, noise: NoiseScale) -> Binding:
     residual = accurate_residual(
         data.numbers() - design.offset, design.matrix, eta.coefficients.mean
     )
-    if not parts.unknowns and has_many_groups(eta):
+    parts = _with_local_widths(parts)
+    sampled = _sampled_coefficients(parts)
+    if not (parts.unknowns or sampled) and has_many_groups(eta):
         # The particles need an unknown, which may as well have no effect.
         unused = LogNormalPrior(distribution="log_normal", log_mean=0, log_sd=1)
         parts = parts.with_last("unused", Parameter(unused, WIDTH))
-    if parts.unknowns:
-        return _bind_mixed(data, residual, parts)
+    if parts.unknowns or sampled:
+        return _bind_mixed(data, residual, parts, sampled)
     noise_sd = parts.values["noise_sd"] * eta.levels
     return bind_linear(data, residual, *known_columns(parts), noise_sd, noise)
 
@@ -75,27 +86,107 @@ def has_many_groups(predictor: Predictor) -> bool:
     return can_be_eliminated(_all_factors(predictor))
 
 
-def _covariance(eta: Predictor, values: Values) -> Covariance:
-    effects = [pair for grouping in eta.groupings for pair in grouping.conditional(values)]
-    pairs = [*effects, *((width, []) for width in eta.widths(values))]
-    return Covariance([sd for sd, _ in pairs], [ties for _, ties in pairs], values["noise_sd"])
+def _with_local_widths(parts: Parts) -> Parts:
+    """A Student-t is a normal whose variance is multiplied by an InvGamma(df / 2, df / 2)."""
+    for place, law in enumerate(parts.eta.coefficients.laws):
+        if law and law.df and not law.sign:
+            prior = InverseGammaVariance(shape=law.df / 2, scale=law.df / 2)
+            parts = parts.with_last(f"local width {place}", Parameter(prior, WIDTH))
+    return parts
 
 
-def _bind_mixed(data: Data, residual: Floats, parts: Parts) -> Binding:
+def _sampled_coefficients(parts: Parts) -> dict[str, tuple[Width, CoefficientLaw]]:
+    """By their predictor's key and their place in it."""
+    sampled = {}
+    for key, predictor in parts.predictors.items():
+        own = predictor.coefficients
+        for place, (width, law) in enumerate(zip(own.widths, own.laws, strict=True)):
+            if key != "eta" or (law and law.sign):
+                sampled[f"{key} {place}"] = width, law or CoefficientLaw()
+    return sampled
+
+
+@dataclass(frozen=True)
+class _WidthsAndCoefficients:
+    """The prior of the unknown widths, and then of coefficients, each in steps of its width."""
+
+    widths: Unknowns
+    coefficients: dict[str, tuple[Width, CoefficientLaw]]
+    #: Under normal priors on a log noise sd, ties leave the evidence finite. So the floor under
+    #: such an sd is only the outcomes' floating-point error.
+    least_predicted_noise: float
+
+    def _each(self, values: Values) -> list[tuple[int, CoefficientLaw, Any]]:
+        """A coefficient's place in u, its law and its width."""
+        own = enumerate(self.coefficients.values(), len(self.widths))
+        return [(place, law, width.at(values)) for place, (width, law) in own]
+
+    def sample(self, rng: np.random.Generator, count: int) -> Floats:
+        u = self.widths.sample(rng, count)
+        drawn = [
+            law.coordinate(law.from_normal(rng.standard_normal(count), width), width)
+            for _, law, width in self._each(self.widths.given(u))
+        ]
+        return np.column_stack([u, *drawn]) if drawn else u
+
+    def log_density(self, u: Floats) -> Floats:
+        each = self._each(self.widths.given(u)) if self.coefficients else []
+        own = sum(law.log_density(u[..., place], width, width) for place, law, width in each)
+        return self.widths.log_density(u) + own
+
+    def given(self, u: Floats) -> Values:
+        values = self.widths.given(u)
+        drawn = [law.value(u[..., place], width) for place, law, width in self._each(values)]
+        floor = {"least predicted noise": self.least_predicted_noise}
+        return {**values, **floor, **dict(zip(self.coefficients, drawn, strict=True))}
+
+    def tightened(self, factor: float) -> Self:
+        floor = factor * self.least_predicted_noise
+        return replace(self, widths=self.widths.tightened(factor), least_predicted_noise=floor)
+
+
+def _covariance(parts: Parts, values: Values) -> Covariance:
+    effects = [pair for grouping in parts.eta.groupings for pair in grouping.conditional(values)]
+    means: list[Any] = [0.0] * len(effects)
+    sds = [sd for sd, _ in effects]
+    for place, width in enumerate(parts.eta.widths(values)):
+        is_sampled = f"eta {place}" in values
+        means.append(values.get(f"eta {place}", 0.0))
+        sds.append(NO_WIDTH if is_sampled else width * values.get(f"local width {place}", 1.0))
+    ties = [own for _, own in effects]
+    least = float(np.log(values["least predicted noise"]))
+    if noise := parts.predictors.get("noise_sd"):
+        slopes = [values[f"noise_sd {place}"] for place in range(noise.width)]
+        return Covariance(means, sds, ties, 1.0, [1.0, *slopes], least)
+    return Covariance(means, sds, ties, values["noise_sd"], [], least)
+
+
+def _bind_mixed(
+    data: Data, residual: Floats, parts: Parts, sampled: dict[str, tuple[Width, CoefficientLaw]]
+) -> Binding:
     """Every column is divided by the rows' relative noise sds."""
     levels = parts.eta.levels
+    outcomes = data.numbers()
     factors = [Factor(f.levels, f.columns / levels[:, None]) for f in _all_factors(parts.eta)]
-    tree, rows = eliminated(factors, residual / levels, data.order, data.starts)
-    least_noise = rounding_floor(data.numbers()) / levels.max()
+    noise = parts.predictors.get("noise_sd")
+    covariates = (
+        np.column_stack([noise.prior_level, noise.basis]) if noise else np.empty((data.size, 0))
+    )
+    tree, rows = eliminated(
+        factors, residual / levels, data.order, data.starts, same_noise=noise is None
+    )
+    widths = Unknowns.of(parts.values, parts.unknowns, rounding_floor(outcomes) / levels.max())
+    error = max(PRECISION * float(np.abs(outcomes).max() / levels.max()), NOISE.floor)
     structure = MixedGaussian(
         data.order,
         data.starts,
-        dimension=len(parts.unknowns),
+        dimension=len(widths) + len(sampled),
         prior_verified=True,
-        prior=Unknowns.of(parts.values, parts.unknowns, least_noise),
+        prior=_WidthsAndCoefficients(widths, sampled, error),
         tree=tree,
         rows=rows,
-        covariance=partial(_covariance, parts.eta),
+        covariance=partial(_covariance, parts),
         groups=max(factor.size for factor in factors),
+        noise_covariates=np.ascontiguousarray(covariates[data.order]),
     )
     return Binding(structure, -data.per_datum(np.log(levels) + LOG_ROOT_TWO_PI))

@@ -10,7 +10,7 @@ from scipy.special import log_ndtr
 
 from allfolds.arrays import Floats
 from allfolds.errors import InputError, located
-from allfolds.hypotheses.base import Generators, Maximum, Outcomes
+from allfolds.hypotheses.base import Generators, Hypothesis, Maximum, Outcomes
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.fixing import Fixed, fixed_number
 from allfolds.hypotheses.gaussian import KNOWN_NOISE, LOG_ROOT_TWO_PI
@@ -123,8 +123,16 @@ class LinearRegression(ContinuousRegression):
 
     @property
     def _collapses(self) -> bool:
-        """Whether the outcomes are jointly normal, given the widths."""
-        return not (self.censored or self._predicted() or self.prior_df or self.prior_sign)
+        """Whether normal coefficients can be integrated out."""
+        return not self.censored
+
+    @property
+    def _has_least_squares(self) -> bool:
+        """Whether they maximise the likelihood."""
+        return self._collapses and not (self._predicted() or self.prior_sign)
+
+    def uncollapsed(self) -> Hypothesis:
+        return self if self._effects() else _UncollapsedRegression.model_construct(**dict(self))
 
     def covariates(self, data: Data) -> dict[str, Floats]:
         return {"levels": self._relative_noise(data)}
@@ -170,7 +178,7 @@ class LinearRegression(ContinuousRegression):
             whole = parts.with_last("noise_sd", Parameter(prior, NOISE))
         if not self._collapses:
             binding = super()._bind_parts(data, whole, observed)
-        elif parts.unknowns or parts.eta.groupings:
+        elif parts.unknowns or parts.eta.groupings or any(parts.eta.coefficients.laws):
             binding = bind_collapsed(data, whole, KNOWN_NOISE)
         else:
             # Every width is known, or a known multiple of σ, so σ too integrates out exactly.
@@ -198,7 +206,9 @@ class LinearRegression(ContinuousRegression):
         return np.asarray(means + sds * noise)
 
     def _bind_stack(self, stack: Stack) -> Stacked | None:
-        if not self._collapses or self.priors or (self.noise_variance_prior and self._effects()):
+        if not self._has_least_squares or self.priors or self.prior_df:
+            return None
+        if self.noise_variance_prior and self._effects():
             return None
         if (parts := self._stacked_parts(stack)) is None:
             return None
@@ -210,7 +220,7 @@ class LinearRegression(ContinuousRegression):
 
     def _maximum(self, stack: Stack) -> Maximum | None:
         """By least squares. An unknown σ² is then the mean squared residual."""
-        if not self._collapses or self._effects():
+        if not self._has_least_squares or self._effects():
             return None
         if (parts := self._stacked_parts(stack)) is None:
             return None
@@ -227,6 +237,12 @@ class LinearRegression(ContinuousRegression):
         misfit = rows * (1 + np.log(squares / rows)) if unknown else squares
         log_likelihood = constant[:, : stack.d].sum(axis=1) - misfit / 2
         return Maximum(log_likelihood, independent[:, :-1].sum(axis=1) + unknown)
+
+
+class _UncollapsedRegression(LinearRegression):
+    @property
+    def _collapses(self) -> bool:
+        return False
 
 
 def _whitened(

@@ -117,7 +117,8 @@ def _check_scoring(cell: ScoreCell, data: DataCell, one: range) -> ReplicateCost
     sample = layout.sample(data.draw(one))
     with data.seeds.naming(one.start, cell.label), serial_blas():
         found = scorer.together(sample)
-        work = scorer.planned(sample.known, found)
+        scorer.uncollapsed(sample.known, found)  # This refuses criteria that it cannot give.
+        work = scorer.planned(sample.known)
         if layout.test_size:
             scorer.hypothesis.bind(sample.whole.first)
     lengths = {"pointwise": layout.d, "fresh": layout.test_size}
