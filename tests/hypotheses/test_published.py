@@ -1,9 +1,12 @@
-"""Numbers that others have published, from the paper's own comparison files."""
+"""Numbers that others have published, or that were computed apart from this library."""
 
 from functools import cache
 
+import numpy as np
 import pytest
 from support import ROOT
+from support.ends import ends
+from support.published import REFERENCES, table
 
 from allfolds.io.comparison_file import ComparisonFile
 
@@ -48,3 +51,13 @@ def test_diabetes():
     (change,) = difference.lead_changes
     assert (change.before, change.after) == ("small", "full")
     assert 100 < change.low <= 112 <= change.high < 125
+
+
+@pytest.mark.parametrize("name", REFERENCES)
+def test_regressions_with_no_closed_form(name):
+    hypothesis, log_evidence, elpd_loo = REFERENCES[name]
+    runs = [ends(hypothesis, table(name), seed=seed) for seed in (1, 2)]
+    assert np.mean([run.log_evidence.value for run in runs]) == pytest.approx(
+        log_evidence, abs=0.02
+    )
+    assert np.mean([run.loo.value.sum() for run in runs]) == pytest.approx(elpd_loo, abs=0.1)
