@@ -11,6 +11,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 from support.problems import PROBLEMS, regression
+from support.studies import curves_at_once
 
 import allfolds as af
 from allfolds.engines import Options, held_out_scores
@@ -170,7 +171,7 @@ def test_counts_with_known_parameters(mean, shape):
         (af.NegativeBinomial(mean, shape), [float(precise_evidence(mixed, (y,))) for y in counts]),
     ):
         assert_allclose(af.decompose(hypothesis, counts).pointwise_loo, expected, **closely)
-        assert_allclose(hypothesis.batch_scores(np.array([counts]).T)[:, 0], expected, **closely)
+        assert_allclose(curves_at_once(hypothesis, np.array([counts]).T)[:, 0], expected, **closely)
 
 
 def test_large_groups_under_a_concentrated_prior():

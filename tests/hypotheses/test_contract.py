@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import special, stats
 from support.oracles import ALPHA, CASES, PARTICLE_CASES, SIMPLE, covariates, terms
+from support.studies import curves_at_once
 from support.widths import WIDTH_CASES
 
 import allfolds as af
@@ -220,7 +221,7 @@ def test_replicates_at_once_equal_one_at_a_time(name):
     hypothesis = CASES[name].hypothesis
     outcomes = np.array([hypothesis.simulate(40, seed) for seed in range(6)])
     each = [af.decompose(hypothesis, y).scores for y in outcomes]
-    assert_allclose(hypothesis.batch_scores(outcomes), each, **exactly)
+    assert_allclose(curves_at_once(hypothesis, outcomes), each, **exactly)
 
 
 @pytest.mark.parametrize(

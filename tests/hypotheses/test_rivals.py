@@ -68,6 +68,18 @@ def test_a_row_with_a_frequency_is_that_many_data():
     assert abs(curve.log_evidence + 15.3329) < 4 * curve.log_evidence_mcse
 
 
+def test_copies_of_a_row_are_no_sign_of_a_time_series(tmp_path):
+    counted = pd.DataFrame({"y": [0, 1, 2, 3], "times": [40, 30, 20, 10]})
+    rivals = {
+        name: af.PoissonRegression("y ~ 1", prior_sd=sd, weights="times")
+        for name, sd in (("narrow", 0.1), ("wide", 1))
+    }
+    af.compare(rivals, counted, tolerance=0.2).save(tmp_path / "result.npz")
+    loaded = af.load(tmp_path / "result.npz")
+    assert loaded.d == 100
+    assert loaded.difference().has_interval
+
+
 @pytest.mark.parametrize(
     ("times", "cause"),
     [([1, 0.5, 1, 1], "frequencies.*row 1"), ([0] * 4, "sum to"), ([1e9] * 4, "1,000,000")],

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import integrate, stats
 from support import ROOT
+from support.studies import curves_at_once
 from support.widths import half_normal, outer, same
 from support.workflows import Workflow, study
 
@@ -105,7 +106,7 @@ def test_a_simple_family_learns_a_number_that_has_a_prior(simple, log_density):
     exact = np.log(np.exp(log_density(y[:, None], nodes).sum(axis=0)).mean())
     curve = af.decompose(simple, y)
     assert abs(curve.log_evidence - exact) < 4 * curve.log_evidence_mcse
-    assert simple.batch_scores(y[None]) is None
+    assert curves_at_once(simple, y[None]) is None
 
 
 def test_a_reference_level_is_noted_only_where_it_matters():

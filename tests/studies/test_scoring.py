@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 from support.oracles import CASES, PARTICLE_CASES, covariates
 from support.studies import replicates_of
+from support.widths import WIDTH_CASES
 
 import allfolds as af
 from allfolds.engines import Options
@@ -154,6 +155,16 @@ LIKELIHOODS = {
         lambda f, t: stats.norm.logpdf(f["y"], linear(f) @ t[:3], np.exp(t[3])),
         4,
     ),
+    "unknown sd of a log": (
+        af.NormalMean(stats.halfnorm(), 0, 1, transform="log"),
+        lambda f, t: stats.lognorm.logpdf(f["y"], np.exp(t[1]), scale=np.exp(t[0])),
+        2,
+    ),
+    "a predictor for the noise": (
+        af.LinearRegression("x + z", prior_sd=1, noise_sd={"formula": "z", "prior_sd": 0.5}),
+        lambda f, t: stats.norm.logpdf(f["y"], linear(f) @ t[:3], np.exp(t[3] + t[4] * f["z"])),
+        5,
+    ),
     "logistic": (af.LogisticRegression("x + z", prior_sd=0.5), binomial(special.expit), 3),
     "shrunk": (
         af.ProbitRegression("x + z", prior_sd=stats.uniform(0.1, 0.3)),
@@ -181,6 +192,26 @@ def test_the_maximum_is_an_optimisers(name):
         )
         assert maximum == pytest.approx(-search.fun, abs=1e-5)
     assert (found["parameters"] == count).all()
+
+
+def test_a_preset_has_the_maximum_of_least_squares():
+    found, expected = (
+        scored(each, Layout(30, XZ), 2, ["maximum"], LINE)[1]
+        for each in (af.LinearRegression("x + z", priors="jzs"), LIKELIHOODS["conjugate"][0])
+    )
+    assert_allclose(found["maximum"], expected["maximum"], atol=1e-5)
+    assert (found["parameters"] == 4).all()
+
+
+def test_waic_with_an_unknown_noise_sd_is_that_of_the_conjugate_form():
+    """A degree of freedom of 1e6 leaves the prior normal, but rules out the closed form."""
+    found, expected = (
+        scored(
+            af.LinearRegression("x + z", **CONJUGATE, **more), Layout(30, XZ), 2, ["waic"], LINE
+        )[1]
+        for more in ({"prior_df": 1e6}, {})
+    )
+    assert_allclose(found["waic"], expected["waic"], atol=0.15)
 
 
 @pytest.mark.parametrize("family", [partial(af.LinearRegression, noise_sd=1), af.ProbitRegression])
@@ -272,7 +303,7 @@ def test_particles_give_the_evidence_and_loo_without_a_curve():
         (CASES["gaussian_process"].hypothesis, "waic", "waic needs"),
         (CASES["mixed_regression"].hypothesis, "maximum", "aic and bic need"),
         (PARTICLE_CASES["parametric"].hypothesis, "maximum", "aic and bic need"),
-        (af.NormalMean(stats.halfnorm(), 0, 1), "waic", "waic needs"),
+        (WIDTH_CASES["conjugate_with_sites"].hypothesis, "waic", "waic needs"),
         (af.LinearRegression("C(x)", **CONJUGATE), "maximum", "fits the data exactly"),
     ],
 )

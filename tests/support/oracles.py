@@ -14,7 +14,7 @@ from scipy import special, stats
 from sklearn.gaussian_process import kernels
 
 import allfolds as af
-from allfolds.hypotheses.base import SimpleHypothesis
+from allfolds.hypotheses.exchangeable import SimpleHypothesis
 
 
 def terms(predictive, frame, group=None):

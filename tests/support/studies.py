@@ -7,7 +7,7 @@ from allfolds.engines import Options
 from allfolds.studies.criteria import criteria_at
 from allfolds.studies.measures import Tally
 from allfolds.studies.replicates import Replicates
-from allfolds.studies.scenario import Seeds, simulate
+from allfolds.studies.scenario import Layout, Seeds, simulate
 from allfolds.studies.scoring import Scorer
 
 
@@ -30,3 +30,10 @@ def study(hypotheses, truth, layout, count, criteria=None, fixed=None, name="tru
     tally, parts = Tally(list(hypotheses), criteria), {p for each in criteria for p in each.needs}
     tally.add(replicates_of(hypotheses, truth, layout, count, parts, fixed, name))
     return {table: pd.DataFrame(columns) for table, columns in tally.tables()._asdict().items()}
+
+
+def curves_at_once(hypothesis, outcomes):
+    """The closed-form curves of data sets that are the rows of an array, or None."""
+    count, d = np.shape(outcomes)
+    stacked = hypothesis.bind_stack(Layout(d, {}).stack({"y": outcomes}, count, with_test=False))
+    return stacked and stacked.curves()

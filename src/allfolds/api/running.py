@@ -138,8 +138,13 @@ def working(label: str, cores: int | None) -> Iterator[Workers]:
 
 
 def curve_of(work: Plan, estimate: Estimate, data: Data) -> Curve:
-    notes, parameters = work.binding.notes, work.binding.parameters
-    return Curve(replace(estimate, paused=None), data.labels, notes, parameters=parameters)
+    return Curve(
+        replace(estimate, paused=None),
+        data.labels,
+        work.binding.notes,
+        parameters=work.binding.parameters,
+        from_frequencies=data.repeats is not None,
+    )
 
 
 def columns_used(data: Data, hypotheses: Iterable[Rival]) -> set[str | None]:

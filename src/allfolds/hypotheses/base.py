@@ -3,11 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, model_validator
+from pydantic import model_validator
 
 from allfolds.arrays import Floats, Ints
 from allfolds.errors import InputError
@@ -24,14 +24,9 @@ from allfolds.hypotheses.parameters import (
 from allfolds.hypotheses.recording import in_turn, without
 from allfolds.hypotheses.stack import Stack
 from allfolds.schema import Settings, by_name_only, plainly
-from allfolds.spelling import category
 from allfolds.structures import (
-    Additive,
     Binding,
-    Independent,
     Stacked,
-    StackedAdditive,
-    StackedIndependent,
 )
 
 Outcomes = np.ndarray[Any, Any]
@@ -39,13 +34,6 @@ Generators = Sequence[np.random.Generator]
 
 #: Every family that YAML can name. Defining a class with a `family` adds it.
 FAMILIES: dict[str, type["Hypothesis"]] = {}
-
-
-class Maximum(NamedTuple):
-    """Each data set's greatest log likelihood, and the number of parameters that it is over."""
-
-    log_likelihood: Floats
-    parameters: Ints | int
 
 
 class Hypothesis(Settings):
@@ -157,23 +145,13 @@ class Hypothesis(Settings):
 
     def bind_stack(self, stack: Stack) -> Stacked | None:
         """Bind many data sets at once, if the model is conjugate and their designs are alike."""
-        stack, jacobian = self._transformed(stack)
-        stacked = None if self.unknowns() else self._bind_stack(stack)
-        return stacked and replace(stacked, constant=stacked.constant + jacobian)
-
-    def maximum(self, stack: Stack) -> Maximum | None:
-        """The maximised likelihood of each data set's known data, if it has a closed form."""
-        stack, jacobian = self._transformed(stack)
-        if (found := self._maximum(stack)) is None:
+        if self.unknowns():
             return None
-        return Maximum(found.log_likelihood + jacobian[:, : stack.d].sum(axis=1), found.parameters)
-
-    def _transformed(self, stack: Stack) -> tuple[Stack, Floats]:
-        """What the family describes, and the log Jacobian by data set and datum."""
         if self.transform is None:
-            return stack, np.zeros((1, 1))
+            return self._bind_stack(stack)
         logs = _log_outcomes(stack.joined()).reshape(stack.count, -1)
-        return stack.with_outcome(logs), -stack.per_datum(logs)
+        stacked = self._bind_stack(stack.with_outcome(logs))
+        return stacked and replace(stacked, constant=stacked.constant - stack.per_datum(logs))
 
     def simulate(
         self,
@@ -214,27 +192,7 @@ class Hypothesis(Settings):
     def _require_drawable(self) -> None:
         """Refuse keys with which it cannot be simulated."""
 
-    def batch_scores(self, outcomes: Outcomes) -> Floats | None:
-        """The exact curves of many ungrouped data sets, one in each row.
-
-        None if the family has no such shortcut, or if some outcome needs a refusal from `bind`.
-        """
-        if outcomes.dtype.kind not in "iuf" or not np.isfinite(outcomes).all() or self.unknowns():
-            return None
-        values = outcomes.astype(np.float64)
-        if self.transform is None:
-            return self._batch_scores(values)
-        if (values <= 0).any() or (scores := self._batch_scores(np.log(values))) is None:
-            return None
-        return np.asarray(scores - np.log(values).mean(axis=1, keepdims=True))
-
-    def _batch_scores(self, outcomes: Floats) -> Floats | None:
-        return None
-
     def _bind_stack(self, stack: Stack) -> Stacked | None:
-        return None
-
-    def _maximum(self, stack: Stack) -> Maximum | None:
         return None
 
     def _draw_stack(self, rngs: Generators, stack: Stack, fixed: Fixed) -> Outcomes | None:
@@ -250,87 +208,7 @@ class Hypothesis(Settings):
     def _draw(self, rng: np.random.Generator, data: Data, fixed: Fixed) -> Outcomes: ...
 
 
-class Exchangeable(Hypothesis):
-    """Each datum's part of the binding is its own, so many data sets can be bound as one."""
-
-    @property
-    def has_quick_curve(self) -> bool:
-        return not self.unknowns()
-
-    def _bind_stack(self, stack: Stack) -> Stacked:
-        return self._bind_joined(stack)[0]
-
-    def _maximum(self, stack: Stack) -> Maximum | None:
-        stacked, parameters = self._bind_joined(stack)
-        fitted = stacked.fitted() if isinstance(stacked, StackedAdditive) else 0.0
-        return Maximum(stacked.constant[:, : stack.d].sum(axis=1) + fitted, parameters)
-
-    def _bind_joined(self, stack: Stack) -> tuple[Stacked, int]:
-        binding = self._bind(stack.joined())
-        constant, parameters = binding.constant.reshape(stack.count, -1), binding.parameters or 0
-        if isinstance(binding.structure, Additive):
-            return StackedAdditive(constant, stack.d, binding.structure), parameters
-        return StackedIndependent(constant, stack.d), parameters
-
-
-class SimpleHypothesis(Exchangeable):
-    """Independent rows and nothing to learn, so s_k is the mean log probability at every k.
-
-    With a prior in place of a number there is something to learn, and it is a regression.
-    """
-
-    def _as_regression(self) -> Hypothesis:
-        raise NotImplementedError
-
-    def _form(self, data: Data) -> Form | None:
-        return self._as_regression().form(data)
-
-    def _outcomes(self, data: Data) -> Floats:
-        return data.counts() if self.discrete else data.numbers()
-
-    def _in_support(self, outcomes: Floats) -> bool:
-        return not self.discrete or all_counts(outcomes)
-
-    @abstractmethod
-    def _log_probability(self, outcomes: Floats) -> Floats: ...
-
-    def _bind(self, data: Data) -> Binding:
-        if self.unknowns():
-            return self._as_regression().bind(data)
-        constant = data.per_datum(self._log_probability(self._outcomes(data)))
-        return Binding(Independent(data.d), constant, parameters=0)
-
-    def _maximum(self, stack: Stack) -> Maximum | None:
-        return self._as_regression().maximum(stack) if self.unknowns() else super()._maximum(stack)
-
-    def _batch_scores(self, outcomes: Floats) -> Floats | None:
-        if not self._in_support(outcomes):
-            return None
-        level = self._log_probability(outcomes).mean(axis=1, keepdims=True)
-        return np.repeat(level, outcomes.shape[1], axis=1)
-
-
-class BinaryOutcome(Hypothesis):
-    """Outcomes of 1 and 0. In a table with two other labels, `success` is the one that means 1."""
-
-    discrete = True
-
-    success: Annotated[str, BeforeValidator(category)] | None = by_name_only()
-
-    def _require_drawable(self) -> None:
-        if self.success is not None:
-            raise InputError("success names a table's label; a simulation draws 1 and 0 without it")
-        super()._require_drawable()
-
-    def batch_scores(self, outcomes: Outcomes) -> Floats | None:
-        return super().batch_scores(outcomes) if self.success is None else None
-
-
 def _log_outcomes(data: Data) -> Floats:
     outcomes = data.numbers()
     data.require(outcomes > 0, "positive, as transform: log needs")
     return np.log(outcomes)
-
-
-def all_counts(outcomes: Floats) -> bool:
-    return bool(((outcomes >= 0) & (outcomes == np.round(outcomes))).all())

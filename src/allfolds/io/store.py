@@ -73,6 +73,7 @@ def save(results: Results, path: Path, *, lone_curve: bool = False) -> None:
                     "residual_z": estimate.residual_z,
                     "parameters": curve.parameters,
                     "form": curve.form,
+                    "from_frequencies": curve.from_frequencies,
                 }
             )
         arrays |= {f"{variant}/ends/{part}": each for part, each in _stacked(result.ends).items()}
@@ -178,6 +179,7 @@ def _comparison(variant: dict[str, Any], arrays: Any, number: int) -> Comparison
             variant.get("unit", "nat"),
             curve.get("parameters"),
             _form(curve.get("form")),
+            curve.get("from_frequencies", False),
         )
     return Comparison(
         curves,

@@ -71,7 +71,12 @@ class Readable(ABC):
     @cached_property
     def serial_correlation(self) -> float | None:
         """Of the LOO scores in the data's own order, at lag 1. None if chance can explain it."""
-        return serial_correlation(self.pointwise_loo)
+        return serial_correlation(self.pointwise_loo) if self._has_order else None
+
+    @property
+    @abstractmethod
+    def _has_order(self) -> bool:
+        """A table of frequencies does not say in what order its data came."""
 
     @cached_property
     def _jackknife(self) -> Jackknife | None:
@@ -149,6 +154,12 @@ class Curve(Readable):
     parameters: int | None = None
     #: What shows whether it is nested in a rival. A user's own model has none.
     form: Form | None = None
+    #: Whether some rows are copies that a table of frequencies stood for.
+    from_frequencies: bool = False
+
+    @property
+    def _has_order(self) -> bool:
+        return not self.from_frequencies
 
     @property
     def columns(self) -> ProbeTerms | None:

@@ -44,6 +44,10 @@ class Difference(Readable):
         return self.curves[0].measured - self.curves[1].measured
 
     @property
+    def _has_order(self) -> bool:
+        return not self.curves[0].from_frequencies
+
+    @property
     def columns(self) -> ProbeTerms | None:
         first, second = (curve.columns for curve in self.curves)
         return first - second if first and second else None

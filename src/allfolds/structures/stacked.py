@@ -4,7 +4,8 @@ Each data set has d known data, and then any fresh ones. Arrays run by data set,
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -21,12 +22,37 @@ from allfolds.structures.simple import Additive
 MOST_LOST = 1e6
 
 
+class Maximum(NamedTuple):
+    """Each data set's greatest log likelihood, and the number of parameters that it is over."""
+
+    log_likelihood: Floats
+    parameters: Ints | int
+
+
 @dataclass(frozen=True)
 class Stacked(ABC):
     """The scores include `constant`, as in a `Binding`. One that rounding would spoil is NaN."""
 
     constant: Floats
     d: int
+    #: What a family may also have in closed form. Both are without the constant, and the curves
+    #: are for ungrouped data.
+    fit: Callable[[], Maximum] | None = field(default=None, kw_only=True)
+    closed_curves: Callable[[], Floats] | None = field(default=None, kw_only=True)
+
+    def maximum(self) -> Maximum | None:
+        if self.fit is None:
+            return None
+        found = self.fit()
+        constant = self.constant[:, : self.d].sum(axis=1)
+        return Maximum(constant + found.log_likelihood, found.parameters)
+
+    def curves(self) -> Floats | None:
+        """s_k, by data set and k."""
+        if self.closed_curves is None:
+            return None
+        level = self.constant[:, : self.d].mean(axis=1, keepdims=True)
+        return np.asarray(level + self.closed_curves())
 
     def log_evidence(self) -> Floats:
         return np.asarray(self.constant[:, : self.d].sum(axis=1) + self._log_evidence())
@@ -61,6 +87,12 @@ class Stacked(ABC):
 class StackedIndependent(Stacked):
     """Nothing is learnt, so the constant is all there is."""
 
+    def maximum(self) -> Maximum:
+        return Maximum(self.log_evidence(), 0)
+
+    def curves(self) -> Floats:
+        return np.repeat(self.loo().mean(axis=1, keepdims=True), self.d, axis=1)
+
     def _log_evidence(self) -> float:
         return 0.0
 
@@ -74,6 +106,7 @@ class StackedIndependent(Stacked):
 class StackedAdditive(Stacked):
     #: Of all the data sets, one after another.
     structure: Additive
+    parameters: int
 
     @cached_property
     def _statistics(self) -> Floats:
@@ -102,9 +135,9 @@ class StackedAdditive(Stacked):
     def _variance(self) -> Floats:
         return self.structure.variance(self._total, self._known)
 
-    def fitted(self) -> Floats:
-        """The log likelihood at its maximum, without the constant."""
-        return np.asarray(self.structure.fitted(self._total, self._known).sum(axis=1))
+    def maximum(self) -> Maximum:
+        fitted = self.structure.fitted(self._total, self._known).sum(axis=1)
+        return Maximum(self.constant[:, : self.d].sum(axis=1) + fitted, self.parameters)
 
 
 class _Residuals(NamedTuple):

@@ -19,7 +19,7 @@ from allfolds.hypotheses.stack import Column, Stack
 from allfolds.numerics.threads import Workers, serial_blas
 from allfolds.results.pointwise import se_of_sum
 from allfolds.structures import Binding, Parametric
-from allfolds.studies.scenario import OUTCOME, Layout, Sample, Seeds
+from allfolds.studies.scenario import Layout, Sample, Seeds
 
 #: What a study can ask for. `pointwise` is each datum's LOO score, and `fresh` each fresh datum's
 #: score. `maximum` is the maximised log likelihood, and comes with the number of `parameters`.
@@ -100,21 +100,22 @@ class Scorer:
     @np.errstate(all="ignore")
     def together(self, sample: Sample) -> dict[str, Floats]:
         """What closed forms give for all the replicates. Only the finite numbers are to be used."""
-        (known, whole), hypothesis, found = sample, self.hypothesis, {}
-        if stacked := hypothesis.bind_stack(known):
-            found = {"log_evidence": stacked.log_evidence(), "pointwise": stacked.loo()}
-            if "waic" in self.parts:
-                found["waic"] = stacked.waic()
-            if self.layout.test_size and (with_fresh := hypothesis.bind_stack(whole)):
-                found["fresh"] = with_fresh.held_out()
-            elif self.layout.test_size and known.count > 1:
-                return {}
-        if "maximum" in self.parts and (maximum := hypothesis.maximum(known)):
+        known, whole = sample
+        if (stacked := self.hypothesis.bind_stack(known)) is None:
+            return {}
+        found = {"log_evidence": stacked.log_evidence(), "pointwise": stacked.loo()}
+        if "waic" in self.parts:
+            found["waic"] = stacked.waic()
+        if self.layout.test_size and (with_fresh := self.hypothesis.bind_stack(whole)):
+            found["fresh"] = with_fresh.held_out()
+        elif self.layout.test_size and known.count > 1:
+            return {}
+        if "maximum" in self.parts and (maximum := stacked.maximum()):
             found["maximum"] = maximum.log_likelihood
             found["parameters"] = np.zeros(known.count) + maximum.parameters
-        if "curve" in self.parts and not self.layout.group and self.options.method != "sampled":
-            curves = hypothesis.batch_scores(np.ascontiguousarray(known.drawn[OUTCOME]))
-            found |= {} if curves is None else {"curve": curves}
+        wants_curves = "curve" in self.parts and self.options.method != "sampled"
+        if wants_curves and not self.layout.group and (curves := stacked.curves()) is not None:
+            found["curve"] = curves
         return found
 
     def planned(self, known: Stack, seed: int = 0) -> Plan:
@@ -140,8 +141,8 @@ class Scorer:
         if "waic" in missing and not rows:
             raise InputError(
                 "waic needs each datum's likelihood at the parameters, and this hypothesis "
-                "integrates some of them out. Give numbers for all its widths, or state it as a "
-                "regression with no random effects"
+                "integrates some of them out. Give numbers for all its widths, or leave out its "
+                "random effects"
             )
         return binding
 

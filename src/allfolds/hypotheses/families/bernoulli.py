@@ -1,16 +1,21 @@
 """Binary outcomes: a coin with a known bias, and one with an unknown bias."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 from scipy.special import xlog1py, xlogy
 
 from allfolds.arrays import Floats
-from allfolds.hypotheses.base import BinaryOutcome, Exchangeable, Outcomes, SimpleHypothesis
+from allfolds.hypotheses.base import Outcomes
 from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.exchangeable import BinaryOutcome, Exchangeable, SimpleHypothesis
 from allfolds.hypotheses.families.categorical import bind_categories, category_terms
 from allfolds.hypotheses.fixing import Fixed, fixed_number
 from allfolds.hypotheses.form import Form
+from allfolds.hypotheses.stack import Stack
 from allfolds.schema import Positive, Probability
-from allfolds.structures import Binding
+from allfolds.structures import Binding, Stacked
 
 
 class Bernoulli(BinaryOutcome, SimpleHypothesis):
@@ -26,9 +31,6 @@ class Bernoulli(BinaryOutcome, SimpleHypothesis):
 
     def _outcomes(self, data: Data) -> Floats:
         return data.binary(self.success)
-
-    def _in_support(self, outcomes: Floats) -> bool:
-        return _all_binary(outcomes)
 
     def _log_probability(self, outcomes: Floats) -> Floats:
         return np.asarray(xlogy(outcomes, self.p) + xlog1py(1 - outcomes, -self.p))
@@ -58,10 +60,13 @@ class BetaBernoulli(BinaryOutcome, Exchangeable):
             data, data.binary(self.success).astype(np.int64), np.array([self.b, self.a])
         )
 
-    def _batch_scores(self, outcomes: Floats) -> Floats | None:
-        if not _all_binary(outcomes):
-            return None
-        d = outcomes.shape[1]
+    def _bind_stack(self, stack: Stack) -> Stacked:
+        return replace(super()._bind_stack(stack), closed_curves=partial(self._curves, stack))
+
+    def _curves(self, stack: Stack) -> Floats:
+        """A curve depends only on the number of ones, so each is found once."""
+        d = stack.d
+        outcomes = stack.joined().binary(self.success).reshape(stack.count, d)
         totals, which = np.unique(outcomes.sum(axis=1).astype(np.int64), return_inverse=True)
         curves = np.zeros((len(totals), d))
         for curve, ones in zip(curves, totals, strict=True):
@@ -73,7 +78,3 @@ class BetaBernoulli(BinaryOutcome, Exchangeable):
     def _draw(self, rng: np.random.Generator, data: Data, fixed: Fixed) -> Outcomes:
         p = fixed_number(fixed, "p", rng.beta(self.a, self.b), 0, 1)
         return (rng.random(data.size) < p).astype(np.int64)
-
-
-def _all_binary(outcomes: Floats) -> bool:
-    return bool(((outcomes == 0) | (outcomes == 1)).all())

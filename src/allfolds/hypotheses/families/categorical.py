@@ -10,8 +10,9 @@ from scipy.special import polygamma, xlogy
 
 from allfolds.arrays import Floats, Ints
 from allfolds.errors import InputError, listing
-from allfolds.hypotheses.base import Exchangeable, Outcomes
+from allfolds.hypotheses.base import Outcomes
 from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.exchangeable import Exchangeable
 from allfolds.hypotheses.fixing import Fixed, fixed_number
 from allfolds.hypotheses.recording import record_vector
 from allfolds.numerics.compiled import compiled

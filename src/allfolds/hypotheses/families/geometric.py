@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 
 from allfolds.arrays import Floats
-from allfolds.hypotheses.base import Exchangeable, Outcomes
+from allfolds.hypotheses.base import Outcomes
 from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.exchangeable import Exchangeable
 from allfolds.hypotheses.families.categorical import fitted, variance
 from allfolds.hypotheses.families.subset_sums import closed_form, sizes_and_sums
 from allfolds.hypotheses.fixing import Fixed, fixed_number

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from allfolds.arrays import Floats
-from allfolds.hypotheses.base import Hypothesis, Maximum, Outcomes, SimpleHypothesis
+from allfolds.hypotheses.base import Hypothesis, Outcomes
 from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.exchangeable import SimpleHypothesis, SpecialCase
 from allfolds.hypotheses.fixing import Fixed, fixed_number
-from allfolds.hypotheses.form import Form
-from allfolds.hypotheses.gaussian import LOG_ROOT_TWO_PI, bind_linear
+from allfolds.hypotheses.gaussian import bind_linear
 from allfolds.hypotheses.regression.linear import LinearRegression
 from allfolds.hypotheses.stack import Stack
 from allfolds.hypotheses.supports import WidthOrPrior
@@ -36,7 +36,7 @@ class Normal(SimpleHypothesis):
         return rng.normal(self.mean, self.sd, data.size)
 
 
-class NormalMean(Hypothesis):
+class NormalMean(SpecialCase):
     """y | mean ~ N(mean, sd²), with mean ~ N(prior_mean, prior_sd²)."""
 
     family = "normal_mean"
@@ -56,14 +56,13 @@ class NormalMean(Hypothesis):
             formula="1", prior_mean=self.prior_mean, prior_sd=self.prior_sd, noise_sd=self.sd
         )
 
-    def _form(self, data: Data) -> Form | None:
-        return self._as_regression().form(data)
-
     def _bind_stack(self, stack: Stack) -> Stacked | None:
-        return self._as_regression().bind_stack(stack)
+        def curves() -> Floats:
+            centred, level, _, square = self._polynomial(stack.outcomes)
+            return np.asarray(level + square * np.mean(centred**2, axis=1, keepdims=True))
 
-    def _maximum(self, stack: Stack) -> Maximum | None:
-        return self._as_regression().maximum(stack)
+        stacked = self._as_regression().bind_stack(stack)
+        return stacked and replace(stacked, closed_curves=curves)
 
     def _bind(self, data: Data) -> Binding:
         if self.unknowns():
@@ -88,11 +87,6 @@ class NormalMean(Hypothesis):
 
         exact = ClosedForm(margins, 1e-7 * data.d)
         return replace(binding, closed_form=exact if data.d == data.size else None, parameters=1)
-
-    def _batch_scores(self, outcomes: Floats) -> Floats:
-        centred, level, _, square = self._polynomial(outcomes)
-        scores = level + square * np.mean(centred**2, axis=1, keepdims=True)
-        return np.asarray(scores - np.log(self.sd) - LOG_ROOT_TWO_PI)
 
     def _polynomial(self, outcomes: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """z, and the coefficients in T[j, k] = level_k + linear_k z_j + square_k z_j², eq. (12).

@@ -4,8 +4,9 @@ import numpy as np
 from scipy.special import polygamma
 
 from allfolds.arrays import Floats
-from allfolds.hypotheses.base import Exchangeable, Outcomes, SimpleHypothesis
+from allfolds.hypotheses.base import Outcomes
 from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.exchangeable import Exchangeable, SimpleHypothesis
 from allfolds.hypotheses.families.subset_sums import closed_form, sizes_and_sums
 from allfolds.hypotheses.fixing import Fixed, fixed_number
 from allfolds.hypotheses.form import Form

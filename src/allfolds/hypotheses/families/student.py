@@ -3,8 +3,9 @@
 import numpy as np
 
 from allfolds.arrays import Floats
-from allfolds.hypotheses.base import Hypothesis, Outcomes, SimpleHypothesis
+from allfolds.hypotheses.base import Hypothesis, Outcomes
 from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.exchangeable import SimpleHypothesis
 from allfolds.hypotheses.fixing import Fixed
 from allfolds.hypotheses.likelihoods.student import StudentRegression
 from allfolds.hypotheses.supports import PositiveOrPrior, WidthOrPrior

@@ -9,8 +9,9 @@ from scipy.special import betaln, expit, log_ndtr, ndtr, xlogy
 
 from allfolds.arrays import Floats
 from allfolds.errors import InputError, located
-from allfolds.hypotheses.base import BinaryOutcome, Outcomes
+from allfolds.hypotheses.base import Outcomes
 from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.exchangeable import BinaryOutcome
 from allfolds.hypotheses.gaussian import LOG_ROOT_TWO_PI
 from allfolds.hypotheses.regression.expressions import Expression, evaluated
 from allfolds.hypotheses.regression.generalised import (

@@ -10,26 +10,25 @@ from scipy.special import log_ndtr
 
 from allfolds.arrays import Floats
 from allfolds.errors import InputError, located
-from allfolds.hypotheses.base import Generators, Hypothesis, Maximum, Outcomes
+from allfolds.hypotheses.base import Generators, Hypothesis, Outcomes
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.fixing import Fixed, fixed_number
 from allfolds.hypotheses.gaussian import KNOWN_NOISE, LOG_ROOT_TWO_PI
 from allfolds.hypotheses.parameters import Parameter, Values
-from allfolds.hypotheses.priors import InverseGammaVariance, is_prior
+from allfolds.hypotheses.priors import InverseGammaVariance
 from allfolds.hypotheses.recording import record
-from allfolds.hypotheses.regression.collapsing import bind_collapsed, has_many_groups, known_columns
+from allfolds.hypotheses.regression.batches import bind_linear_stack
+from allfolds.hypotheses.regression.collapsing import bind_collapsed, has_many_groups
 from allfolds.hypotheses.regression.effects import Slopes, StatedEffects, listed
 from allfolds.hypotheses.regression.expressions import evaluated
 from allfolds.hypotheses.regression.generalised import ContinuousRegression
 from allfolds.hypotheses.regression.likelihood import NoiseParameter
 from allfolds.hypotheses.regression.parts import Parts
-from allfolds.hypotheses.regression.predictor import Predictor
 from allfolds.hypotheses.regression.prior import CoefficientPrior, Widths
 from allfolds.hypotheses.stack import Stack
 from allfolds.hypotheses.supports import NOISE
-from allfolds.numerics.gram_schmidt import DEPENDENT, orthonormalise
 from allfolds.schema import Positive, Settings, Text
-from allfolds.structures import Binding, NoiseScale, Stacked, StackedLinear
+from allfolds.structures import Binding, NoiseScale, Stacked
 
 
 def _width_or_column(value: Any) -> str:
@@ -126,11 +125,6 @@ class LinearRegression(ContinuousRegression):
         """Whether normal coefficients can be integrated out."""
         return not self.censored
 
-    @property
-    def _has_least_squares(self) -> bool:
-        """Whether they maximise the likelihood."""
-        return self._collapses and not (self._predicted() or self.prior_sign)
-
     def uncollapsed(self) -> Hypothesis:
         return self if self._effects() else _UncollapsedRegression.model_construct(**dict(self))
 
@@ -206,53 +200,18 @@ class LinearRegression(ContinuousRegression):
         return np.asarray(means + sds * noise)
 
     def _bind_stack(self, stack: Stack) -> Stacked | None:
-        if not self._has_least_squares or self.priors or self.prior_df:
+        if not self._collapses or self.priors or self.prior_df or self.prior_sign:
             return None
         if self.noise_variance_prior and self._effects():
             return None
-        if (parts := self._stacked_parts(stack)) is None:
+        if (parts := self._stacked_parts(stack)) is None or parts.unknowns:
             return None
         if parts.eta.groupings and has_many_groups(self._parts(stack.first).eta):
             return None
-        sigma = parts.values["noise_sd"]
-        columns, constant = _whitened(stack, parts.eta, *known_columns(parts), sigma)
-        return StackedLinear.of(constant, stack.d, columns, stack.first.starts, self._noise)
-
-    def _maximum(self, stack: Stack) -> Maximum | None:
-        """By least squares. An unknown σ² is then the mean squared residual."""
-        if not self._has_least_squares or self._effects():
-            return None
-        if (parts := self._stacked_parts(stack)) is None:
-            return None
-        eta = parts.eta
-        sigma = parts.values["noise_sd"]
-        unknown = bool(self.noise_variance_prior) or is_prior(sigma)
-        columns, constant = _whitened(stack, eta, eta.basis, np.ones(eta.width), unknown or sigma)
-        rows = int(stack.first.starts[stack.d])
-        before, after = orthonormalise(columns, rows, 0.0)
-        independent = after > DEPENDENT * before
-        squares = after[:, -1] ** 2
-        if unknown and not independent[:, -1].all():
-            raise InputError("it fits the data exactly, so its likelihood has no maximum")
-        misfit = rows * (1 + np.log(squares / rows)) if unknown else squares
-        log_likelihood = constant[:, : stack.d].sum(axis=1) - misfit / 2
-        return Maximum(log_likelihood, independent[:, :-1].sum(axis=1) + unknown)
+        return bind_linear_stack(stack, parts, self._noise)
 
 
 class _UncollapsedRegression(LinearRegression):
     @property
     def _collapses(self) -> bool:
         return False
-
-
-def _whitened(
-    stack: Stack, predictor: Predictor, basis: Floats, widths: Floats, sigma: float
-) -> tuple[Floats, Floats]:
-    """[basis × widths | residual] over the noise, by data set, column and row; and the constant."""
-    count, rows = shape = stack.outcomes.shape
-    sds, columns = sigma * predictor.levels.reshape(shape), np.empty((count, len(widths) + 1, rows))
-    level, scales = predictor.prior_level.reshape(shape), 1 / sds
-    for place, width in enumerate(widths):
-        np.multiply(basis[:, place].reshape(shape), width * scales, out=columns[:, place])
-    np.multiply(stack.outcomes - level, scales, out=columns[:, -1])
-    return columns, -stack.per_datum(np.log(sds) + LOG_ROOT_TWO_PI)

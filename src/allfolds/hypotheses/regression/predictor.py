@@ -101,6 +101,9 @@ class ParameterPredictor(PredictorKeys):
             raise InputError("a parameter's formula needs a term, such as 1")
         return self
 
+    def on(self, data: Data, key: str) -> "Predictor":
+        return Predictor.of(self._design(data), replace(self._prior(), within=f"{key}."), data)
+
 
 @dataclass(frozen=True)
 class Predictor:

@@ -1,0 +1,80 @@
+"""The bases of families whose data are exchangeable, and read no column but the outcome."""
+
+from abc import abstractmethod
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+from allfolds.arrays import Floats
+from allfolds.errors import InputError
+from allfolds.hypotheses.base import Hypothesis
+from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.form import Form
+from allfolds.hypotheses.stack import Stack
+from allfolds.schema import by_name_only
+from allfolds.spelling import category
+from allfolds.structures import (
+    Additive,
+    Binding,
+    Independent,
+    Stacked,
+    StackedAdditive,
+    StackedIndependent,
+)
+
+
+class Exchangeable(Hypothesis):
+    """Each datum's part of the binding is its own, so many data sets can be bound as one."""
+
+    @property
+    def has_quick_curve(self) -> bool:
+        return not self.unknowns()
+
+    def _bind_stack(self, stack: Stack) -> Stacked:
+        binding = self._bind(stack.joined())
+        constant = binding.constant.reshape(stack.count, -1)
+        if isinstance(binding.structure, Additive):
+            return StackedAdditive(constant, stack.d, binding.structure, binding.parameters or 0)
+        return StackedIndependent(constant, stack.d)
+
+
+class SpecialCase(Hypothesis):
+    """A regression with no predictor, under keys of its own. With a prior for one, it is run so."""
+
+    def _as_regression(self) -> Hypothesis:
+        raise NotImplementedError
+
+    def _form(self, data: Data) -> Form | None:
+        return self._as_regression().form(data)
+
+    def uncollapsed(self) -> Hypothesis:
+        return self._as_regression().model_copy(update={"transform": self.transform}).uncollapsed()
+
+
+class SimpleHypothesis(Exchangeable, SpecialCase):
+    """Independent rows and nothing to learn, so s_k is the mean log probability at every k."""
+
+    def _outcomes(self, data: Data) -> Floats:
+        return data.counts() if self.discrete else data.numbers()
+
+    @abstractmethod
+    def _log_probability(self, outcomes: Floats) -> Floats: ...
+
+    def _bind(self, data: Data) -> Binding:
+        if self.unknowns():
+            return self._as_regression().bind(data)
+        constant = data.per_datum(self._log_probability(self._outcomes(data)))
+        return Binding(Independent(data.d), constant, parameters=0)
+
+
+class BinaryOutcome(Hypothesis):
+    """Outcomes of 1 and 0. In a table with two other labels, `success` is the one that means 1."""
+
+    discrete = True
+
+    success: Annotated[str, BeforeValidator(category)] | None = by_name_only()
+
+    def _require_drawable(self) -> None:
+        if self.success is not None:
+            raise InputError("success names a table's label; a simulation draws 1 and 0 without it")
+        super()._require_drawable()
