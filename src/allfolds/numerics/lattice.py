@@ -110,7 +110,7 @@ def lattices(
 def product(rules: list[tuple[Floats, Floats]], shifts: list[Floats]) -> tuple[Floats, Floats]:
     """One rule for several axes, from each axis's n nodes and weights. The nodes go by axis first.
 
-    Of the n^axes combinations it takes the n on a rank-1 lattice (Korobov 1959). Each later axis is
+    Of the n^axes combinations it takes the n on a rank-1 lattice. Each later axis is
     turned by its uniform shift, so that every combination is equally likely and there is no bias.
     """
     nodes = [rules[0][0]]
