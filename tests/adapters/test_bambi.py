@@ -30,11 +30,6 @@ ROWS = pd.DataFrame(
 )
 
 
-@pytest.fixture
-def bmb():
-    return importlib.import_module("bambi")
-
-
 def stated(bmb):
     """Priors that all differ, so that no two can be swapped unseen."""
     prior = bmb.Prior
@@ -66,20 +61,6 @@ def model_of(bmb, monkeypatch):
         return bmb.Model(formula, rows, priors=stated(bmb) | dict(priors), **options)
 
     return model
-
-
-def from_graph(model, draws=400_000):
-    """Each row's likelihood at draws from the prior, all by the graph that Bambi samples."""
-    pm, pytensor = map(importlib.import_module, ("pymc", "pytensor"))
-    model.build()
-    graph = model.backend.model
-    (outcome,), free = graph.observed_RVs, graph.free_RVs
-    many = [pm.distributions.shape_utils.change_dist_size(v, draws, expand=True) for v in free]
-    values = pm.draw(many, random_seed=1, mode="FAST_COMPILE")
-    terms = pm.logp(outcome, graph.rvs_to_values[outcome])
-    slots = [pytensor.tensor.as_tensor(each).type() for each in values]
-    terms = pytensor.graph.vectorize_graph(terms, dict(zip(free, slots, strict=True)))
-    return np.exp(terms.eval(dict(zip(slots, values, strict=True)), mode="FAST_COMPILE"))
 
 
 def assert_matches(curve, likelihoods, datum):
@@ -118,7 +99,7 @@ BUILT_IN = {
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
-def test_a_built_in_regression_is_the_model_that_bambi_builds(model_of, name):
+def test_a_built_in_regression_is_the_model_that_bambi_builds(model_of, from_graph, name):
     formula, options, outcome = BUILT_IN[name]
     model = model_of(formula, **options)
     hypothesis = af.from_bambi(model)
@@ -128,7 +109,7 @@ def test_a_built_in_regression_is_the_model_that_bambi_builds(model_of, name):
     assert_matches(curve, from_graph(model), np.arange(len(ROWS)))
 
 
-def test_a_datum_may_be_a_group_and_the_model_is_not_read_again(bmb, model_of):
+def test_a_datum_may_be_a_group_and_the_model_is_not_read_again(bmb, model_of, from_graph):
     model = model_of("y ~ x + (1|site)")
     hypothesis, likelihoods = af.from_bambi(model), from_graph(model)
     model.set_priors({"x": bmb.Prior("Normal", mu=9, sigma=1)})
@@ -151,9 +132,11 @@ def test_another_model_goes_through_pymc(bmb, model_of):
     assert not model.built
 
 
-def test_a_log_link_that_overflows_far_from_the_prior(model_of):
+def test_a_log_link_that_overflows_far_from_the_prior(bmb, model_of, from_graph):
     rows = ROWS.assign(y=np.exp(ROWS["y"]))
-    model = model_of("y ~ x", rows, family="gamma", link="log")
+    # No built-in regression has this prior, so PyMC's graph is scored.
+    priors = {"x": bmb.Prior("Laplace", mu=0.4, b=0.35)}
+    model = model_of("y ~ x", rows, priors, family="gamma", link="log")
     curve = af.decompose(af.from_bambi(model), rows, "y", tolerance=0.01)
     assert_matches(curve, from_graph(model), np.arange(len(rows)))
 
@@ -228,7 +211,7 @@ def test_an_outcome_may_share_a_variable_with_the_predictors(model_of):
 
 
 def test_a_slope_that_bambi_builds_wrongly_is_scored_as_written_with_a_note(
-    bmb, model_of, monkeypatch
+    bmb, model_of, from_graph, monkeypatch
 ):
     def notes(model):
         curve = af.decompose(af.from_bambi(model), ROWS, "y", tolerance=0.2)

@@ -1,7 +1,5 @@
 """Priors that reach invalid parameters, and valid ones under which the data are impossible."""
 
-import importlib
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,16 +11,6 @@ pytestmark = pytest.mark.interop
 
 Y = np.array([0.9, 1.3, 0.4, 1.0])
 GRADES = pd.DataFrame({"y": pd.Categorical(list("abcdbc"), ordered=True)})
-
-
-@pytest.fixture
-def pm():
-    return importlib.import_module("pymc")
-
-
-@pytest.fixture
-def bmb():
-    return importlib.import_module("bambi")
 
 
 def hypothesis_of(pm, build):
@@ -125,7 +113,7 @@ def test_bambis_cumulative_family_needs_increasing_thresholds(pm, bmb):
         return pm.Deterministic(name, pm.math.concatenate([first, gaps]).cumsum(), dims=dims)
 
     with pytest.raises(af.InputError, match=r"invalid parameters.*thresholds must increase"):
-        af.from_bambi(cumulative(bmb.Prior("Normal", mu=0, sigma=1)))
+        af.from_bambi(cumulative(bmb.Prior("Laplace", mu=0, b=1)))
 
     first, *log_gaps = np.random.default_rng(0).normal(size=(3, 1_000_000))
     thresholds = np.cumsum([first - 1, *np.exp(0.5 * np.array(log_gaps))], axis=0)

@@ -18,11 +18,6 @@ EFFECTS = np.array([28.0, 8, -3, 7, -1, 1, 18, 12])
 ERRORS = np.array([15.0, 10, 16, 11, 9, 11, 10, 18])
 
 
-@pytest.fixture
-def pm():
-    return importlib.import_module("pymc")
-
-
 def test_a_regression_with_unknown_noise(pm):
     x, noise = np.random.default_rng(0).normal(size=(2, 12))
     y = 1 + x + noise
@@ -94,7 +89,9 @@ UNTREATABLE = {
     "discrete": lambda pm, y: pm.Normal("y", pm.Bernoulli("m", 0.5), observed=y),
     "exactly one": lambda pm, y: [pm.Normal(n, pm.Normal(f"m{n}"), observed=y) for n in "ab"],
     "ordered": lambda pm, y: pm.Normal(
-        "y", pm.Normal("m", [0, 1, 2], transform=pm.distributions.transforms.ordered), observed=y
+        "y",
+        pm.Laplace("m", [0, 1, 2], 1, transform=pm.distributions.transforms.ordered),
+        observed=y,
     ),
 }
 
@@ -231,12 +228,23 @@ TREATABLE = {
 }
 
 
+SIDES = {
+    "StudentT": np.zeros(5),
+    "Censored with dims": np.ones(5),
+    "custom normal": np.zeros(5),
+    "custom survival": CENSORED,
+    "custom Poisson": None,
+}
+
+
 @pytest.mark.parametrize("name", TREATABLE)
 def test_a_common_likelihood_is_accepted_with_its_value(pm, name):
     likelihood, exact = TREATABLE[name]
     hypothesis = standard(pm, likelihood)
     assert_rows(hypothesis, exact)
     assert hypothesis.discrete == name.endswith(("Poisson", "omial", "Bernoulli"))
+    if name in SIDES:
+        np.testing.assert_equal(hypothesis.sides, SIDES[name])
 
 
 def random_walk(pm, m):
@@ -402,7 +410,10 @@ def test_a_column_of_observed_values_matches_an_array_or_a_table(pm):
 
 
 def test_a_bound_that_is_the_observed_data_gives_the_exact_evidence(pm):
-    curve = af.decompose(standard(pm, censored_at_its_own_data), Y)
+    hypothesis = standard(pm, censored_at_its_own_data)
+    with pytest.raises(af.InputError, match="differ in the censoring of row 1, 4"):
+        af.compare({"censored": hypothesis, "exact": af.NormalMean(1, 0, 1)}, Y)
+    curve = af.decompose(hypothesis, Y)
     exact = np.log(stats.norm.expect(lambda m: np.exp(censored_normal(m).sum()), lb=-9, ub=9))
     assert abs(curve.log_evidence - exact) <= 4.5 * curve.log_evidence_mcse
 

@@ -1,7 +1,5 @@
 """PyMC's composite and constrained distributions, against derivations that do not use PyMC."""
 
-import importlib
-
 import numpy as np
 import pytest
 from scipy import special, stats
@@ -13,11 +11,6 @@ pytestmark = pytest.mark.interop
 
 Y = np.array([0.5, 1.0, 2.5, 0.2, 1.4])
 TRIPLES = np.array([[0.9, 1.2, -0.4], [-0.3, -0.8, 0.1], [1.5, 0.7, -1.1], [0.2, -0.4, 0.9]])
-
-
-@pytest.fixture
-def pm():
-    return importlib.import_module("pymc")
 
 
 def nodes(*intervals, count=80):

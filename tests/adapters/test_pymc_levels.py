@@ -17,11 +17,6 @@ SUBJECT = pd.factorize(SLEEP["Subject"])[0]
 DENSE = np.random.default_rng(0).normal(size=(180, 18))
 
 
-@pytest.fixture
-def pm():
-    return importlib.import_module("pymc")
-
-
 def correlated(pm, sd):
     factor, *_ = pm.LKJCholeskyCov("factor", n=2, eta=2, sd_dist=pm.HalfNormal.dist(50))
     effects = pm.Normal("u", shape=(18, 2)) @ factor.T

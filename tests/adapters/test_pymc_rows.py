@@ -17,11 +17,6 @@ THETA = np.random.default_rng(1).normal(size=(3, 4, 2))
 ROWS = np.array([[5, 0, 2], [1, 1, 4], [3, 2, 0]])
 
 
-@pytest.fixture
-def pm():
-    return importlib.import_module("pymc")
-
-
 def normal(mean):
     return lambda pm, b: pm.Normal("y", mean(b), observed=Y), lambda b: stats.norm.logpdf(
         Y, mean(b)

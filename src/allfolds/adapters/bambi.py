@@ -1,6 +1,5 @@
 """A Bambi model as a hypothesis."""
 
-from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -8,16 +7,24 @@ import numpy as np
 import pandas as pd
 
 from allfolds.adapters.bambi_defaults import default_priors, require_priors_free_of_outcome
-from allfolds.adapters.bambi_regression import OUTCOME, NotBuiltInError, as_regression, centres
+from allfolds.adapters.bambi_priors import NotBuiltInError
+from allfolds.adapters.bambi_pymc import (
+    ONE_COLUMN,
+    has_normal_thresholds,
+    misbuilt_terms,
+    through_pymc,
+)
+from allfolds.adapters.bambi_regression import OUTCOME, as_regression, centres
 from allfolds.adapters.extras import optional
-from allfolds.adapters.prior_checks import InvalidPriorError
-from allfolds.adapters.pymc import from_pymc
 from allfolds.adapters.tied import TiedHypothesis
+from allfolds.arrays import Floats
 from allfolds.errors import InputError, listing
 from allfolds.hypotheses import Data, Hypothesis
+from allfolds.spelling import category
 from allfolds.structures import Binding
 
-ONE_COLUMN = "Give each group-specific slope a numeric column of its own, such as I(x * z) for x:z"
+#: Bambi's code for a row that is known only to lie between two values.
+INTERVAL = 2
 
 
 class BambiModel(TiedHypothesis):
@@ -28,26 +35,51 @@ class BambiModel(TiedHypothesis):
     design: Any
     #: The variables of Bambi's formulas.
     variables: list[str]
-    #: Whether Bambi coded the outcome's labels as numbers.
-    labelled: bool
+    #: If Bambi coded the outcome's labels as 0, 1, 2, …, those labels in that order.
+    levels: tuple[str, ...]
+    #: If Bambi coded one label as 1 and every other as 0, that label.
+    success: str | None
     notes: tuple[str, ...]
 
     def columns(self, data: Data) -> list[str]:
         return [name for name in self.variables if name in data.names]
 
+    def censored_sides(self, data: Data) -> Floats | None:
+        """With `pet['dog']` among three labels, a cat scores only the event "not a dog".
+
+        That is censoring too. Marking it keeps the model from being compared with one that scores
+        the label itself, or that merges other labels.
+        """
+        if self._merges_labels(data) and self._has_own_outcomes(data):
+            return np.where(self.observed == 0, -1.0, 0.0)
+        return super().censored_sides(data)
+
     def _bind(self, data: Data) -> Binding:
-        if not (self.labelled and self._has_own_labels(data)):
-            self._require_own_outcomes(data)
+        self._require_own_outcomes(data)
+        notes = self.notes
+        if self._merges_labels(data):
+            notes += (f"Only whether the outcome is {self.success!r} is scored, not its label.",)
         if self.observed.ndim == 1:
             frame = self.design.assign(**{OUTCOME: self.observed}, datum=data.datum)
             group = None if data.group is None else "datum"
             data = Data(frame.set_axis(data.frame.index), OUTCOME, group)
         binding = self.equivalent.bind(data)
-        return replace(binding, notes=self.notes + binding.notes)
+        return replace(binding, notes=notes + binding.notes)
 
-    def _has_own_labels(self, data: Data) -> bool:
-        """Whether the outcomes are the observed codes under other names."""
-        return np.array_equal(pd.factorize(data.column())[0], pd.factorize(self.observed)[0])
+    def _merges_labels(self, data: Data) -> bool:
+        return self.success is not None and data.column().nunique() > 2
+
+    def _has_own_outcomes(self, data: Data) -> bool:
+        if self.success is None and not self.levels:
+            return super()._has_own_outcomes(data)
+        if data.column().dtype.kind in "biuf" and self._are_observed(data.column().to_numpy()):
+            return True
+        labels = [category(label) for label in data.column().tolist()]
+        if self.success in labels:
+            return self._are_observed(np.array([label == self.success for label in labels]))
+        if set(labels) <= set(self.levels):
+            return self._are_observed(np.array([self.levels.index(label) for label in labels]))
+        return self._are_renamed_codes(data)
 
 
 class DiscreteBambiModel(BambiModel):
@@ -67,22 +99,57 @@ def from_bambi(model: Any, *, assume_normalised: bool = False) -> Hypothesis:
     if not isinstance(model, bambi.Model):
         raise InputError(f"from_bambi takes a bambi.Model, not a {type(model).__name__}")
     _require_predictors_free_of_outcome(model)
+    _require_scorable_outcome(model)
     require_priors_free_of_outcome(model)
     equivalent: Hypothesis
     try:
-        equivalent, design, observed = as_regression(model)
+        equivalent, design = as_regression(model)
+        observed = design[OUTCOME].to_numpy()
+        sides = equivalent.censored_sides(Data(design, OUTCOME))
     except NotBuiltInError as obstacle:
-        equivalent = tied = _through_pymc(model, str(obstacle), assume_normalised)
-        design, observed = pd.DataFrame(index=range(len(tied.observed))), tied.observed
+        equivalent = tied = through_pymc(model, str(obstacle), assume_normalised)
+        design = pd.DataFrame(index=range(len(tied.observed)))
+        observed = tied.observed
+        sides = tied.sides
+    response = model.response_term
+    is_coded = response.categorical and observed.ndim == 1
+    has_success = is_coded and response.success is not None
+    levels = response.levels if is_coded and not has_success else None
     parts = model.conditional_parameters.values()
     return (DiscreteBambiModel if equivalent.discrete else BambiModel)(
         observed=observed,
+        sides=sides,
         equivalent=equivalent,
         design=design,
         variables=sorted({name for part in parts for name in part.design.model.var_names}),
-        labelled=model.response_term.categorical,
+        levels=tuple(map(category, levels or ())),
+        success=category(response.success) if has_success else None,
         notes=_notes(model),
     )
+
+
+def _require_scorable_outcome(model: Any) -> None:
+    from bambi.families.univariate import Categorical, Cumulative, StoppingRatio
+
+    response = model.response_term
+    values = response.term.data
+    if response.is_weighted and (values[:, 1] != 1).any():
+        raise InputError(
+            "weighted() multiplies each row's log likelihood, which is then not normalised, so "
+            "there is no evidence. If the weights count identical rows, repeat those rows in the "
+            "table, or use a built-in regression's key weights, which repeats them"
+        )
+    if response.is_censored and (values.shape[1] > 2 or (values[:, 1] == INTERVAL).any()):
+        raise InputError(
+            "Bambi does not build interval censoring as written. Use censored(y, status), with a "
+            'status of "left", "none" or "right"'
+        )
+    has_levels = isinstance(model.family, Categorical | Cumulative | StoppingRatio)
+    if has_levels and values.ndim == 1:
+        raise InputError(
+            f"Bambi's {model.family.name} family needs an outcome of labels, with none singled "
+            f"out. Make {response.name} a column of text, or a pd.Categorical"
+        )
 
 
 def _require_predictors_free_of_outcome(model: Any) -> None:
@@ -98,64 +165,6 @@ def _require_predictors_free_of_outcome(model: Any) -> None:
         )
 
 
-def _through_pymc(model: Any, obstacle: str, assume_normalised: bool) -> TiedHypothesis:
-    from allfolds.adapters.pymc_levels import TooManyEffectsError
-
-    if misbuilt := _misbuilt_terms(model):
-        raise InputError(f"Bambi does not build {listing(misbuilt)} as written. {ONE_COLUMN}")
-    # A copy, so that a fitted model keeps the graph that it was fitted with.
-    built = copy(model)
-    try:
-        built.build()
-    except (ValueError, TypeError, NotImplementedError) as error:
-        raise InputError(f"Bambi cannot build the model: {error}") from error
-    try:
-        return from_pymc(built.backend.model, assume_normalised=assume_normalised)
-    except InvalidPriorError as error:
-        raise InputError(f"{error.cause}. {_advice_on_validity(model.family)}") from None
-    except TooManyEffectsError as error:
-        raise InputError(
-            f"{error.cause}. from_bambi integrates such effects out of a built-in regression, but "
-            f"this model is not one: {obstacle}"
-        ) from None
-
-
-def _advice_on_validity(family: Any) -> str:
-    if family.name == "cumulative":
-        return (
-            "The thresholds must increase: give them a bmb.Prior whose `dist` builds them from "
-            'positive gaps, as docs/from-arviz.md shows, or use family="sratio"'
-        )
-    links = [f"{link.name} for {name}" for name, link in family.link.items()]
-    return (
-        'Choose a link under which every value is valid, such as link="log" for a positive mean '
-        f"(this model has {listing(links)}), or priors that keep each parameter in its range, "
-        "such as HalfNormal. Narrow a prior that is wide enough to overflow its link"
-    )
-
-
-def _misbuilt_terms(model: Any) -> list[str]:
-    """The group-specific terms whose effects Bambi multiplies by their columns on the wrong axes.
-
-    Unless SPARSE_DOT is on, that happens to a numeric matrix with one column, such as `x:z`, and
-    to a matrix with several columns if the family has a predictor for each category.
-    """
-    from bambi import config
-    from bambi.families.multivariate import MultivariateFamily
-    from bambi.families.univariate import Categorical
-
-    if config.SPARSE_DOT:
-        return []
-    by_category = isinstance(model.family, MultivariateFamily | Categorical)
-    return [
-        term.name
-        for part in model.conditional_parameters.values()
-        for term in part.group_specific_terms.values()
-        if term.predictor.ndim == 2
-        if (by_category if term.predictor.shape[1] > 1 else not term.categorical)
-    ]
-
-
 def _notes(model: Any) -> tuple[str, ...]:
     notes = []
     if any(centres(model, part) for part in model.conditional_parameters.values()):
@@ -164,7 +173,9 @@ def _notes(model: Any) -> tuple[str, ...]:
         )
     if defaults := default_priors(model):
         notes.append(f"Bambi chose the priors of {listing(defaults)}. They decide the evidence.")
-    if misbuilt := _misbuilt_terms(model):
+    if has_normal_thresholds(model):
+        notes.append("The thresholds' prior is independent normals, given that they are in order.")
+    if misbuilt := misbuilt_terms(model):
         notes.append(
             f"The scores are for {listing(misbuilt)} as written, but Bambi samples another model "
             f"unless bmb.config.SPARSE_DOT is on. {ONE_COLUMN}."

@@ -4,62 +4,40 @@ Bambi's formula is not read a second time. The regression gets the very columns 
 centred as Bambi centres them, so that every contrast, spline and prior keeps its meaning.
 """
 
-from collections.abc import Callable
-from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from allfolds.adapters.bambi_families import Family, built_in_family
+from allfolds.adapters.bambi_priors import (
+    COEFFICIENTS,
+    COMPLEMENTS,
+    POSITIVE,
+    Coefficient,
+    NotBuiltInError,
+    cutpoints,
+    restated,
+    shared_by_levels,
+)
 from allfolds.arrays import Floats
 from allfolds.errors import InputError
-from allfolds.hypotheses.likelihoods.binomial import LogisticRegression, ProbitRegression
-from allfolds.hypotheses.likelihoods.counts import NegativeBinomialRegression, PoissonRegression
-from allfolds.hypotheses.likelihoods.student import StudentRegression
+from allfolds.hypotheses import Data
+from allfolds.hypotheses.likelihoods.levels import LevelsRegression
 from allfolds.hypotheses.regression.base import Regression
-from allfolds.hypotheses.regression.linear import LinearRegression
+from allfolds.hypotheses.regression.generalised import ContinuousRegression
 
 #: The name of the outcome, beside the columns of the design.
 OUTCOME = "y"
-#: By Bambi's family and link: the regression, and its key for each of Bambi's other parameters.
-REGRESSIONS: dict[tuple[str, str], tuple[type[Regression], dict[str, str]]] = {
-    ("gaussian", "identity"): (LinearRegression, {"sigma": "noise_sd"}),
-    ("t", "identity"): (StudentRegression, {"sigma": "scale", "nu": "df"}),
-    ("bernoulli", "logit"): (LogisticRegression, {}),
-    ("binomial", "logit"): (LogisticRegression, {}),
-    ("bernoulli", "probit"): (ProbitRegression, {}),
-    ("binomial", "probit"): (ProbitRegression, {}),
-    ("poisson", "log"): (PoissonRegression, {}),
-    ("negativebinomial", "log"): (NegativeBinomialRegression, {"alpha": "shape"}),
-}
-
-
-def _prior(distribution: str, **keys: float) -> dict[str, Any]:
-    return {"distribution": distribution, **keys}
-
-
-#: PyMC's priors for a positive number, with the names and defaults of their arguments.
-WIDTHS: dict[str, Callable[..., dict[str, Any]]] = {
-    "HalfNormal": lambda sigma=1.0: _prior("half_normal", sd=sigma),
-    "HalfCauchy": lambda beta: _prior("half_cauchy", scale=beta),
-    "HalfStudentT": lambda nu, sigma=1.0: _prior("half_student_t", df=nu, scale=sigma),
-    "Exponential": lambda lam=1.0: _prior("exponential", rate=lam),
-    "Gamma": lambda alpha, beta: _prior("gamma", shape=alpha, rate=beta),
-    "InverseGamma": lambda alpha, beta: _prior("inverse_gamma", shape=alpha, scale=beta),
-    "LogNormal": lambda mu=0.0, sigma=1.0: _prior("log_normal", log_mean=mu, log_sd=sigma),
-    "Uniform": lambda lower=0.0, upper=1.0: _prior("uniform", low=lower, high=upper),
-}
-_NORMAL = {"Normal": lambda mu=0.0, sigma=1.0: (mu, sigma)}
-
-
-class NotBuiltInError(Exception):
-    """No built-in regression is this model. The message says what stands in the way."""
+#: Bambi's probability of the count part. A built-in regression takes 1 minus it.
+COUNT_PART = "psi"
+SIGNS = {1: "positive", -1: "negative"}
 
 
 class Restated(NamedTuple):
     regression: Regression
-    design: pd.DataFrame
-    observed: Floats
+    #: With the outcome.
+    table: pd.DataFrame
 
 
 class _Part(NamedTuple):
@@ -70,26 +48,27 @@ class _Part(NamedTuple):
 
 
 def as_regression(model: Any) -> Restated:
-    family, shared = _family(model)
+    family = built_in_family(model.family)
+    predictors = model.conditional_parameters.values()
+    if model.potentials or any(predictor.hsgp_terms for predictor in predictors):
+        raise NotBuiltInError("it has a potential or an hsgp term")
     mean = model.parameters[model.family.likelihood.parent]
-    observed = np.array(model.response_term.data, np.float64)
-    observed = observed.reshape(len(observed), -1)
-    parts = [_coefficients(model, mean), _effects(mean)]
-    if model.family.name == "binomial":
-        parts.append(_Part({"trials": "trials"}, {"trials": observed[:, 1]}))
-    if offsets := [np.ravel(term.data) for term in mean.offset_terms.values()]:
-        parts.append(_Part({"offset": "known"}, {"known": sum(offsets)}))
+    parts = [_outcome(model, family), _predictor(model, mean), _effects(mean)]
+    parts += [_parameter(model, name, key) for name, key in family.parameters.items()]
     keys = {key: value for part in parts for key, value in part.keys.items()}
-    for name, key in shared.items():
-        prior = model.parameters[name].prior
-        keys[key] = prior if isinstance(prior, int | float) else _read(name, prior, WIDTHS, 1)[0]
+    columns = {name: values for part in parts for name, values in part.columns.items()}
+    if len(set(map(len, columns.values()))) > 1:
+        raise NotBuiltInError("its formulas have dropped different rows")
+    _require_integrable_effects(model, keys)
+    table = pd.DataFrame(columns, copy=True)
     try:
-        regression = family(**keys)
+        regression = family.regression(**family.keys, **keys)
+        if isinstance(regression, ContinuousRegression):
+            # PyMC allows some outcomes that this refuses, such as an exponential time of 0.
+            regression.outcomes(Data(table, OUTCOME))
     except InputError as error:
         raise NotBuiltInError(str(error)) from None
-    columns = {name: values for part in parts for name, values in part.columns.items()}
-    design = pd.DataFrame(columns, index=range(len(observed)), copy=True)
-    return Restated(regression, design, observed[:, 0])
+    return Restated(regression, table)
 
 
 def centres(model: Any, part: Any) -> bool:
@@ -97,42 +76,92 @@ def centres(model: Any, part: Any) -> bool:
     return bool(model.center_predictors and part.intercept_term is not None and part.common_terms)
 
 
-def _family(model: Any) -> tuple[type[Regression], dict[str, str]]:
-    from bambi.defaults import get_builtin_family
-
-    family, response = model.family, model.response_term
-    parent = family.likelihood.parent
-    name, link = family.name, family.link[parent].name
-    if (name, link) not in REGRESSIONS:
-        raise NotBuiltInError(f"its family is {name}, with the {link} link")
-    usual = get_builtin_family(name)
-    if type(family) is not type(usual) or vars(family.likelihood) != vars(usual.likelihood):
-        raise NotBuiltInError(f"its family is not Bambi's own {name}")
-    for kind in ("censored", "truncated", "constrained", "weighted"):
+def _outcome(model: Any, family: Family) -> _Part:
+    response = model.response_term
+    for kind in ("truncated", "constrained", "weighted"):
         if getattr(response, f"is_{kind}"):
             raise NotBuiltInError(f"its outcome is {kind}")
-    if others := [each for each in model.conditional_parameters if each != parent]:
-        raise NotBuiltInError(f"{others[0]} has a formula of its own")
-    if model.potentials or model.parameters[parent].hsgp_terms:
-        raise NotBuiltInError("it has a potential or an hsgp term")
-    return REGRESSIONS[name, link]
+    if response.is_censored and not issubclass(family.regression, ContinuousRegression):
+        raise NotBuiltInError("its outcome is discrete and censored")
+    y, *others = _columns(response.data)
+    if issubclass(family.regression, LevelsRegression):
+        return _Part({"levels": list(range(len(response.levels)))}, {OUTCOME: y})
+    if response.is_censored:
+        (side,) = others
+        keys = {"censored": {"right": "side > 0", "left": "side < 0"}} if side.any() else {}
+        return _Part(keys, {OUTCOME: y, "side": side})
+    has_trials = model.family.name in ("binomial", "zero_inflated_binomial")
+    if len(others) != has_trials:
+        raise NotBuiltInError(f"its outcome has {1 + len(others)} columns")
+    if has_trials:
+        return _Part({"trials": "trials"}, {OUTCOME: y, "trials": others[0]})
+    return _Part({}, {OUTCOME: y})
 
 
-def _coefficients(model: Any, mean: Any) -> _Part:
+def _parameter(model: Any, name: str, key: str) -> _Part:
+    """One of the family's other parameters, which has a number, a prior or a formula."""
+    parameter = model.parameters[name]
+    if name in model.conditional_parameters:
+        _require_plain_formula(model, name)
+        predictor = _predictor(model, parameter)
+        return _Part({key: predictor.keys}, predictor.columns)
+    prior = parameter.prior
+    if key == "cutpoints":
+        return _Part({key: cutpoints(prior, len(model.response_term.levels) - 1)}, {})
+    if isinstance(prior, int | float):
+        return _Part({key: 1 - prior if name == COUNT_PART else prior}, {})
+    (stated,) = restated(name, prior, COMPLEMENTS if name == COUNT_PART else POSITIVE)
+    return _Part({key: stated}, {})
+
+
+def _require_plain_formula(model: Any, name: str) -> None:
+    link = getattr(model.family.link.get(name), "name", "no")
+    if link != ("logit" if name == COUNT_PART else "log"):
+        raise NotBuiltInError(f"{name} has a formula, with the {link} link")
+    if model.parameters[name].group_specific_terms:
+        raise NotBuiltInError(f"the formula of {name} has a group-specific term")
+
+
+def _predictor(model: Any, part: Any) -> _Part:
+    """The common terms and the offsets of one formula."""
+    prefix = "" if part.is_parent else f"{part.name}_"
     columns: dict[str, Any] = {}
     priors = {}
-    if (term := mean.intercept_term) is not None:
-        (priors["Intercept"],) = _read(term.name, term.prior, _NORMAL, 1)
-    for name, term in mean.common_terms.items():
+    if (term := part.intercept_term) is not None:
+        (priors["Intercept"],) = _coefficients(model, term, 1)
+    for term in part.common_terms.values():
         own = _columns(term.data)
-        for values, prior in zip(own, _read(name, term.prior, _NORMAL, len(own)), strict=True):
-            column = f"x{len(columns)}"
-            columns[column], priors[column] = values - centres(model, mean) * values.mean(), prior
-    keys: dict[str, Any] = {"formula": " + ".join([str(int("Intercept" in priors)), *columns])}
-    if priors:
-        keys["prior_mean"] = {name: mu for name, (mu, _) in priors.items()}
-        keys["prior_sd"] = {name: sigma for name, (_, sigma) in priors.items()}
-    return _Part(keys, columns)
+        for values, prior in zip(own, _coefficients(model, term, len(own)), strict=True):
+            column = f"{prefix}x{len(columns)}"
+            columns[column] = values - centres(model, part) * values.mean()
+            priors[column] = prior
+    keys = {"formula": " + ".join([str(int("Intercept" in priors)), *columns])}
+    offsets = [np.ravel(term.data).astype(np.float64) for term in part.offset_terms.values()]
+    if offsets and model.family.name == "categorical":
+        raise NotBuiltInError("it is categorical, and has an offset")
+    if part.name == COUNT_PART:
+        # logit(1 − p) = −logit(p).
+        priors = {name: prior.negated() for name, prior in priors.items()}
+        offsets = [-offset for offset in offsets]
+    if offsets:
+        keys["offset"] = f"{prefix}known"
+        columns[keys["offset"]] = sum(offsets)
+    return _Part(keys | _prior_keys(priors), columns)
+
+
+def _coefficients(model: Any, term: Any, count: int) -> list[Coefficient]:
+    prior = shared_by_levels(term) if model.family.name == "categorical" else term.prior
+    return restated(term.name, prior, COEFFICIENTS, count)
+
+
+def _prior_keys(priors: dict[str, Coefficient]) -> dict[str, Any]:
+    keys: dict[str, dict[str, Any]] = {
+        "prior_mean": {name: prior.mean for name, prior in priors.items()},
+        "prior_sd": {name: prior.sd for name, prior in priors.items()},
+        "prior_df": {name: prior.df for name, prior in priors.items() if prior.df is not None},
+        "prior_sign": {name: SIGNS[prior.sign] for name, prior in priors.items() if prior.sign},
+    }
+    return {key: by_name for key, by_name in keys.items() if by_name}
 
 
 def _effects(mean: Any) -> _Part:
@@ -140,14 +169,14 @@ def _effects(mean: Any) -> _Part:
     keys: dict[str, Any] = {}
     columns = {}
     for name, term in mean.group_specific_terms.items():
-        prior, own = term.prior, _columns(term.predictor)
-        mu, sd = prior.args.get("mu", 0), prior.args.get("sigma")
+        prior = term.prior
         plain = prior.name == "Normal" and not prior.dist and prior.args.keys() <= {"mu", "sigma"}
-        if not plain or np.any(np.asarray(mu) != 0):
+        if not plain or np.any(np.asarray(prior.args.get("mu", 0)) != 0):
             raise NotBuiltInError(f"the prior of {name} is not a Normal with mu=0 and a sigma")
         by = f"levels of {name.rpartition('|')[2]}"
         columns[by] = np.ravel(term.group_index)
-        widths = _read(f"the sigma of {name}", sd, WIDTHS, len(own))
+        own = _columns(term.predictor)
+        widths = restated(f"the sigma of {name}", prior.args.get("sigma"), POSITIVE, len(own))
         for values, width in zip(own, widths, strict=True):
             if term.kind == "intercept":
                 keys.setdefault("random_intercept", []).append({"by": by, "sd": width})
@@ -157,19 +186,22 @@ def _effects(mean: Any) -> _Part:
     return _Part(keys, columns)
 
 
+def _require_integrable_effects(model: Any, keys: dict[str, Any]) -> None:
+    """The limits on group effects that a regression's own keys do not show."""
+    intercepts = len(keys.get("random_intercept", []))
+    if intercepts and model.family.name == "categorical" and len(keys["levels"]) > 2:
+        raise NotBuiltInError(
+            "Bambi gives the effects an sd for each level of the outcome, and the built-in "
+            "categorical regression has one for all levels"
+        )
+    has_other_keys = not keys.keys().isdisjoint({"censored", "prior_df", "prior_sign"})
+    has_other_formulas = len(model.conditional_parameters) > 1
+    if (intercepts > 1 or "random_slope" in keys) and (has_other_keys or has_other_formulas):
+        raise NotBuiltInError(
+            "with censoring, a second formula or a coefficient whose prior is not Normal, a "
+            "regression takes one group-specific intercept and no slope"
+        )
+
+
 def _columns(values: Any) -> Floats:
     return np.array(values, np.float64).reshape(len(values), -1).T
-
-
-def _read(name: str, prior: Any, forms: dict[str, Callable[..., Any]], count: int) -> list[Any]:
-    """A prior in its built-in form, for each of `count` columns."""
-    if prior.dist is None and prior.name in forms:
-        # Either error means other arguments, such as tau, a hyperprior, or an array that misfits.
-        try:
-            given = {k: np.broadcast_to(np.asarray(v, float), count) for k, v in prior.args.items()}
-            by_column = ({k: float(v[i]) for k, v in given.items()} for i in range(count))
-            return [forms[prior.name](**arguments) for arguments in by_column]
-        except (TypeError, ValueError):
-            pass
-    usual = (f"{key}({', '.join(signature(form).parameters)})" for key, form in forms.items())
-    raise NotBuiltInError(f"the prior of {name} is {prior}, and not {' or '.join(usual)}")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from allfolds.arrays import Flags, Floats
+from allfolds.arrays import Floats
 from allfolds.errors import InputError
 
 #: The terms of log p(y | θ) at one θ, as a function of y. Row i of the result is row i's.
@@ -87,7 +87,7 @@ def require_normalised(log_densities: Sequence[LogDensity], y: Floats, integer: 
         for log_density in log_densities:
             masses = (_sums if discrete else _integrals)(log_density, y)
             excess = np.fmin.reduce([excess, *(mass.excess() for mass in masses)])
-            censored = _is_tail_probability(log_density, y)
+            censored = _tail_side(log_density, y) != 0
             # A density without its constant can look censored, as exp(−rate · y) does. Such a slip
             # leaves no row with a density, so censoring counts only beside one that has.
             if not censored.all():
@@ -104,6 +104,30 @@ def require_normalised(log_densities: Sequence[LogDensity], y: Floats, integer: 
         "row to count it twice), keep every constant, return -inf outside the support, and let "
         f"no parameter read the observed pm.Data. {VOUCH}"
     )
+
+
+def tail_sides(log_densities: Sequence[LogDensity], y: Floats) -> Floats | None:
+    """The censoring of continuous outcomes whose likelihood has passed `require_normalised`.
+
+    By row, it is 1 for a survival function, −1 for a distribution function and 0 for a density.
+    It is None where that is in doubt.
+    """
+    sides, *others = (_tail_side(log_density, y) for log_density in log_densities)
+    if any((other != sides).any() for other in others):
+        return None
+    best = log_densities[0]
+    # An outcome at a jump may have a probability of its own.
+    beside = [best(np.nextafter(y, end)) for end in (-np.inf, np.inf)]
+    if not np.isclose(beside, best(y)).all():
+        return None
+    if not sides.any():
+        return np.zeros(len(y))
+    if y.shape[1] > 1:
+        return None
+    # exp(−y) is both a survival function and a density.
+    excesses = [np.fmin.reduce([m.excess() for m in _integrals(each, y)]) for each in log_densities]
+    is_density = np.max(excesses, axis=0) <= TOLERANCE
+    return None if is_density[sides != 0].any() else sides.ravel()
 
 
 def _density(log_density: LogDensity, x: Floats) -> Floats:
@@ -211,15 +235,18 @@ def _sums(log_density: LogDensity, y: Floats) -> list[Mass]:
     return masses
 
 
-def _is_tail_probability(log_density: LogDensity, y: Floats) -> Flags:
-    """Whether the term runs monotonically between 0 and 1 as y grows, over the real line or the
-    positive numbers. It is then the probability of a censored outcome, and not a density."""
+def _tail_side(log_density: LogDensity, y: Floats) -> Floats:
+    """−1 if the term rises from 0 to 1 as y grows, 1 if it falls from 1 to 0, and else 0.
+
+    It may do so over the real line or the positive numbers. It is then the probability of a
+    censored outcome, and not a density.
+    """
     positive = STEPS[::-2]
     grid = np.concatenate([-positive[::-1], positive])
     values = np.array([_density(log_density, np.full_like(y, x)) for x in grid])
-    found = np.zeros(y.shape, dtype=bool)
+    sides = np.zeros(y.shape)
     for part in (values, values[len(positive) :]):
-        for rising in (part, part[::-1]):
+        for side, rising in ((-1, part), (1, part[::-1])):
             monotone = (np.diff(rising, axis=0) > -1e-9).all(axis=0)
-            found |= monotone & (rising[0] < TOLERANCE) & (np.abs(rising[-1] - 1) < TOLERANCE)
-    return found
+            sides[monotone & (rising[0] < TOLERANCE) & (np.abs(rising[-1] - 1) < TOLERANCE)] = side
+    return sides

@@ -46,8 +46,8 @@ def require_valid_prior(violations: Mapping[str, Flags]) -> None:
     )
     error = InvalidPriorError(
         f"{cause}. Keep the parameters valid with a prior such as HalfNormal or TruncatedNormal, "
-        "or a link such as exp; build ordered cutpoints from positive gaps; and narrow a prior "
-        "that is wide enough to overflow its link"
+        "or a link such as exp; give normal cutpoints the ordered transform, or build them from "
+        "positive gaps; and narrow a prior that is wide enough to overflow its link"
     )
     error.cause = cause
     raise error

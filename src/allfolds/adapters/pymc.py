@@ -10,7 +10,13 @@ from typing import Any
 import numpy as np
 
 from allfolds.adapters.extras import optional
-from allfolds.adapters.likelihood_checks import VOUCH, LogDensity, dependent_row, require_normalised
+from allfolds.adapters.likelihood_checks import (
+    VOUCH,
+    LogDensity,
+    dependent_row,
+    require_normalised,
+    tail_sides,
+)
 from allfolds.adapters.prior_checks import PRIOR_DRAWS, require_support, require_valid_prior
 from allfolds.adapters.tied import TiedHypothesis
 from allfolds.arrays import Floats, Ints
@@ -87,6 +93,8 @@ def from_pymc(model: Any, *, assume_normalised: bool = False) -> TiedHypothesis:
 
     The hypothesis keeps the data that the model holds now, whatever `pm.set_data` does later.
 
+    Normals that have the `ordered` transform are taken as given that they are in order.
+
     The prior must lie where the parameters are valid, and a `logp` of your own must integrate to 1
     over each row's outcomes. Both are checked numerically. `assume_normalised=True` leaves out the
     integration, for a `logp` that you know to be right and that the check cannot confirm.
@@ -96,12 +104,16 @@ def from_pymc(model: Any, *, assume_normalised: bool = False) -> TiedHypothesis:
         raise InputError(f"from_pymc takes a pymc.Model, not a {type(model).__name__}")
     _require_double_precision(model)
     _require_treatable(pm, model)
+    from allfolds.adapters.pymc_censoring import stated_sides
     from allfolds.adapters.pymc_graphs import Densities, prior_is_normalised, prior_sampler
     from allfolds.adapters.pymc_levels import require_few_effects
+    from allfolds.adapters.pymc_ordered import ordered_priors
 
     with _shapes_explained(), np.errstate(all="ignore"):
         require_few_effects(model)
-        densities, sample_prior = Densities(model), prior_sampler(model)
+        ordered = ordered_priors(model)
+        densities = Densities(model, ordered)
+        sample_prior = prior_sampler(model, ordered)
         draws = sample_prior(np.random.default_rng(0), PRIOR_DRAWS)
         theta = draws[:DRAWS]
         observed = np.atleast_1d(densities.observed)
@@ -118,15 +130,20 @@ def from_pymc(model: Any, *, assume_normalised: bool = False) -> TiedHypothesis:
         at_best = [partial(of_outcomes, theta[draw]) for draw in best]
         discrete = densities.observed.dtype.kind in "biu"
         _require_independent(at_best, y, discrete)
-        if not (assume_normalised or densities.normalised_by_construction()):
+        sides = None
+        if densities.normalised_by_construction():
+            sides = stated_sides(model.observed_RVs[0], observed)
+        elif not assume_normalised:
             discrete = _require_own_logp_normalised(at_best, fits[best], y, discrete)
             impossible = draws[log_likelihood == -np.inf][:DRAWS]
             require_support((partial(of_outcomes, each) for each in impossible), y, discrete)
+            sides = None if discrete else tail_sides(at_best, y)
         require_valid_prior(violations | {"a logp that is not NaN": np.isnan(log_likelihood)})
         least = float(log_prior(theta).min())
-        verified = prior_is_normalised(model) and bool(np.isfinite(log_prior(theta)).all())
+        verified = prior_is_normalised(model, ordered) and bool(np.isfinite(log_prior(theta)).all())
     return (DiscretePyMCModel if discrete else PyMCModel)(
         observed=observed.ravel() if observed.size == len(observed) else observed,
+        sides=sides,
         sample_prior=sample_prior,
         log_prior=log_prior,
         terms=terms,
@@ -161,12 +178,6 @@ def _require_treatable(pm: Any, model: Any) -> None:
         if isinstance(variable.owner.op, pm.Flat | pm.HalfFlat):
             raise InputError(
                 f"{variable.name} has a flat prior, which is improper: there is no evidence"
-            )
-        transform = model.rvs_to_transforms[variable]
-        if "Ordered" in repr(getattr(transform, "transform_list", transform)):
-            raise InputError(
-                f"{variable.name} has an ordered transform, which leaves its prior unnormalised. "
-                "Build it instead as a first value plus the cumulative sum of positive gaps"
             )
         if np.dtype(variable.dtype).kind != "f":
             raise InputError(

@@ -4,7 +4,7 @@
 module needs PyMC, so it is imported only by a call of `from_pymc`.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from copy import deepcopy
 from typing import Any
 
@@ -26,9 +26,14 @@ from pytensor.tensor.random.type import RandomType
 from pytensor.tensor.shape import Shape, Shape_i
 
 from allfolds.adapters.pymc_batches import Terms, batched, in_batches, in_pieces, rewritten
+from allfolds.adapters.pymc_ordered import log_chance_of_order
 from allfolds.adapters.pymc_rows import conjuncts
 from allfolds.arrays import Flags, Floats
 from allfolds.errors import InputError
+from allfolds.hypotheses.ordered import OrderedNormals
+
+#: The priors of the variables that have an ordered transform.
+OrderedPriors = Mapping[Any, OrderedNormals]
 
 
 class Densities:
@@ -38,7 +43,7 @@ class Densities:
     symbol y too, so that the checks see every way in which the outcomes enter.
     """
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, ordered: OrderedPriors) -> None:
         (self._variable,) = model.observed_RVs
         self._parameters = set(model.free_RVs)
         value = model.rvs_to_values[self._variable]
@@ -49,10 +54,9 @@ class Densities:
             rvs_to_values={**model.rvs_to_values, self._variable: slot},
             rvs_to_transforms=model.rvs_to_transforms,
         )
-        prior, terms = (
-            pt.add(0.0, *(plain_tensor(each).sum() for each in priors)),
-            plain_tensor(terms),
-        )
+        constant = np.float64(-sum(map(log_chance_of_order, ordered.values())))
+        prior = pt.add(constant, *(plain_tensor(each).sum() for each in priors))
+        terms = plain_tensor(terms)
         if any(isinstance(each.type, RandomType) for each in _read_by([terms, value])):
             raise InputError(
                 f"the likelihood of {self._variable.name} is random, as with a Minibatch or a "
@@ -167,7 +171,7 @@ def _holds_with_boundary(condition: Any) -> Any:
     return condition.all()
 
 
-def prior_is_normalised(model: Any) -> bool:
+def prior_is_normalised(model: Any, ordered: OrderedPriors) -> bool:
     """Whether the log prior of θ is sure to be the density of its draws, constant and all.
 
     That holds for PyMC's usual distributions, each under a one-to-one map of its whole support. It
@@ -183,7 +187,7 @@ def prior_is_normalised(model: Any) -> bool:
             return False
         if op.ndim_supp and not isinstance(op, pm.MvNormal):
             return False
-        if transform is None:
+        if transform is None or variable in ordered:
             continue
         default, free = _default_transform(op, variable), variable.type()
         if not isinstance(default, LogTransform | LogOddsTransform | IntervalTransform):
@@ -194,31 +198,34 @@ def prior_is_normalised(model: Any) -> bool:
     return True
 
 
-def prior_sampler(model: Any) -> Callable[[np.random.Generator, int], Floats]:
-    """Draws of θ from the prior."""
-    parts = []
-    for variable in model.free_RVs:
-        transform = model.rvs_to_transforms[variable]
-        part = (
-            variable if transform is None else transform.forward(variable, *variable.owner.inputs)
-        )
-        parts.append(plain_tensor(part).ravel())
-    (one,) = _unnamed(_frozen([pt.concatenate(parts)]))
-    updates, draws = pm.pytensorf.collect_default_updates(one), pt.lscalar("draws")
+def prior_sampler(
+    model: Any, ordered: OrderedPriors
+) -> Callable[[np.random.Generator, int], Floats]:
+    """Draws of θ from the prior.
+
+    PyMC's own draws ignore an order, so those of the `ordered` variables are inputs to its graph.
+    """
+    inputs = {variable: variable.type() for variable in ordered}
+    (one,) = _unnamed(_frozen([_one_draw(model, inputs)]))
+    updates = pm.pytensorf.collect_default_updates(one)
+    draws = pt.lscalar("draws")
+    sequences = [pt.tensor(shape=(None, *each.type.shape)) for each in inputs.values()]
 
     # The loop is compiled too, since a call from Python costs far more than a draw.
-    def step(*generators: Any) -> Any:
-        return clone_replace([one, *updates.values()], dict(zip(updates, generators, strict=True)))
+    def step(*given: Any) -> Any:
+        replaced = dict(zip([*inputs.values(), *updates], given, strict=True))
+        return clone_replace([one, *updates.values()], replaced)
 
-    many, *_ = pytensor.scan(
-        step, outputs_info=[None, *updates], n_steps=draws, return_updates=False
+    steps = pytensor.scan(
+        step, sequences, outputs_info=[None, *updates], n_steps=draws, return_updates=False
     )
-    draw = pytensor.function([draws], many)
+    draw = pytensor.function([draws, *sequences], steps[0] if updates else steps)
 
     def sample(rng: np.random.Generator, count: int) -> Floats:
         pm.pytensorf.reseed_rngs(list(updates), int(rng.integers(2**62)))
+        in_order = [prior.sample(rng, count) for prior in ordered.values()]
         try:
-            theta = np.array(draw(count), dtype=np.float64)
+            theta = np.array(draw(count, *in_order), dtype=np.float64)
         except NotImplementedError as error:
             raise InputError(f"PyMC cannot draw from the prior: {error}") from None
         if not np.isfinite(theta).all():
@@ -229,6 +236,23 @@ def prior_sampler(model: Any) -> Callable[[np.random.Generator, int], Floats]:
         return theta
 
     return sample
+
+
+def _one_draw(model: Any, inputs: Mapping[Any, Any]) -> Any:
+    """The graph of θ, in which `inputs` gives some variables' own parts of it."""
+    parts = []
+    values = {}
+    for variable in model.free_RVs:
+        transform = model.rvs_to_transforms[variable]
+        if variable in inputs:
+            part = inputs[variable]
+            values[variable] = pt.specify_shape(transform.backward(part), variable.type.shape)
+        elif transform is None:
+            part = variable
+        else:
+            part = transform.forward(variable, *variable.owner.inputs)
+        parts.append(plain_tensor(part).ravel())
+    return clone_replace(pt.concatenate(parts), values)
 
 
 def operations(graphs: Iterable[Any], inputs: Collection[Any] = ()) -> Iterator[Any]:

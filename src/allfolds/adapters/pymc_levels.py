@@ -26,8 +26,9 @@ af.LinearRegression(
     "x", prior_sd=..., noise_sd={"distribution": "half_normal", "sd": ...},
     random_intercept={"by": "group", "sd": {"distribution": "half_normal", "sd": ...}},
 )
-It takes a random_slope too. The logistic, probit, Poisson, negative binomial and Student-t \
-regressions take one random_intercept. from_bambi states these for you, from a Bambi model"""
+It takes a random_slope too. The logistic, probit, Poisson, negative binomial, Student-t, gamma, \
+beta, Weibull, ordinal and categorical regressions take one random_intercept. from_bambi states \
+these for you, from a Bambi model"""
 
 
 class TooManyEffectsError(InputError):
