@@ -55,7 +55,7 @@ class CompilingError(Exception):
 
 @pytest.fixture(autouse=True)
 def _stop_before_compiling(monkeypatch):
-    def stop(model):
+    def stop(model, ordered):
         raise CompilingError
 
     graphs = importlib.import_module("allfolds.adapters.pymc_graphs")

@@ -101,4 +101,4 @@ def test_only_a_prior_that_is_sure_to_be_normalised_is_trusted(pm, name):
     with pm.Model() as model:
         prior(pm)
     graphs = importlib.import_module("allfolds.adapters.pymc_graphs")
-    assert graphs.prior_is_normalised(model) == trusted
+    assert graphs.prior_is_normalised(model, ordered={}) == trusted
