@@ -17,11 +17,6 @@ THETA = np.random.default_rng(1).normal(size=(3, 4, 2))
 ROWS = np.array([[5, 0, 2], [1, 1, 4], [3, 2, 0]])
 
 
-@pytest.fixture
-def pm():
-    return importlib.import_module("pymc")
-
-
 def normal(mean):
     return lambda pm, b: pm.Normal("y", mean(b), observed=Y), lambda b: stats.norm.logpdf(
         Y, mean(b)
@@ -106,4 +101,4 @@ def test_only_a_prior_that_is_sure_to_be_normalised_is_trusted(pm, name):
     with pm.Model() as model:
         prior(pm)
     graphs = importlib.import_module("allfolds.adapters.pymc_graphs")
-    assert graphs.prior_is_normalised(model) == trusted
+    assert graphs.prior_is_normalised(model, ordered={}) == trusted
