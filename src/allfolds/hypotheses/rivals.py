@@ -116,8 +116,9 @@ def common_data(rivals: Mapping[str, Rival], data: Data) -> Data:
     if pair := _differing(sides):
         rows = listing(data.frame.index[sides[pair[0]] != sides[pair[1]]])
         raise InputError(
-            f"{pair[0]!r} and {pair[1]!r} differ in the censoring of row {rows}: a probability "
-            "cannot be compared with a density. Give both the same key censored"
+            f"{pair[0]!r} and {pair[1]!r} differ in the censoring of row {rows}: one scores the "
+            "outcome there, and the other a range of outcomes, or they score different ranges. "
+            "Give both the same key censored"
         )
     repeats = next(iter(counts.values()))
     return data if (repeats == 1).all() else data.repeated(repeats)
