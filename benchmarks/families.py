@@ -1,4 +1,4 @@
-"""Regressions with other likelihoods, wrappers and presets, under the default settings, on one core.
+"""Other likelihoods, wrappers and presets, under the default settings, on one core.
 
 python benchmarks/families.py [NAMES] prints each one's times and, where there is an independent
 value, how far its evidence and its elpd_loo are from it.

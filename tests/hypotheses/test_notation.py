@@ -40,6 +40,7 @@ NESTED = effects(["g"], [1], 0.5) + effects(["g", "tank"], [1], 0.5)
 EFFECTS = [
     ("(1 | g)", HALF, effects("g", [1], 0.5)),
     ("y ~ 1 + (1 + x | g)", TIED, effects("g", [1, X], 0.5, 0.4)),
+    ("(1 | g) - 1", HALF, effects("g", [1], 0.5) - 1),
     ("(x || g)", TIED, effects("g", [1, X], 0.5)),
     ("(1 | g) + (0 + x | g)", TIED, effects("g", [1, X], 0.5)),
     ("(x + z | g)", TIED, effects("g", [1, X, Z], 0.5, 0.4)),
@@ -165,6 +166,8 @@ def test_a_file_needs_no_outcome_beside_a_left_side(cli, tmp_path):
         ("x | g", HALF, "in brackets"),
         ("x * (1 | g)", HALF, "in brackets"),
         ("(1 | g + f)", HALF, "a bar each"),
+        ("y ~ ", {}, "no terms"),
+        ("(0 | g)", HALF, "cannot read"),
         ("(1 ||| g)", HALF, "cannot read"),
         ("(1 | gg)", HALF, "unknown column 'gg'"),
         ("(1 | y)", HALF, "by the outcome"),

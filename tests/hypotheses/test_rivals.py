@@ -87,3 +87,20 @@ def test_copies_of_a_row_are_no_sign_of_a_time_series(tmp_path):
 def test_frequencies_are_whole_and_not_too_many(times, cause):
     with pytest.raises(af.InputError, match=cause):
         af.decompose(weibull(weights="times"), TIMES.assign(times=times))
+
+
+@pytest.mark.parametrize(
+    ("censored", "cause"),
+    [
+        ("status == 0", "no row has status == 0; its values are 1, 2"),
+        ("state == 'Alive'", "no row has state == 'Alive'"),
+        ("state != 0", "no row has state == 0"),
+        ("status", "row 1.*write a comparison"),
+        ("!event", "event == 0"),
+        ({"right": "event", "left": None}, "no blank"),
+    ],
+)
+def test_a_mistaken_coding_does_not_pass_for_no_censoring(censored, cause):
+    frame = TIMES.assign(status=[1, 2, 2, 1], state=["alive", "dead"] * 2)
+    with pytest.raises(af.InputError, match=cause):
+        af.decompose(weibull(censored=censored), frame)

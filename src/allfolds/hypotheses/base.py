@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import model_validator
 
 from allfolds.arrays import Floats, Ints
-from allfolds.errors import InputError
+from allfolds.errors import InputError, located
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.fixing import Fixed, drawn_values, require_fixable
 from allfolds.hypotheses.form import Form
@@ -133,7 +133,8 @@ class Hypothesis(Settings):
         if self.transform is None:
             return self._bind(data)
         logs = _log_outcomes(data)
-        binding = self._bind(data.with_outcome(logs))
+        with located("with the outcome's logarithm"):
+            binding = self._bind(data.with_outcome(logs))
         # A censored row scores a probability, which is the same on any scale.
         sides = self.censored_sides(data)
         jacobian = logs if sides is None else logs * (sides == 0)

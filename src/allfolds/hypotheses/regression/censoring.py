@@ -1,5 +1,6 @@
 """The key `censored`, which says of each row whether its outcome is only a bound."""
 
+import ast
 import re
 from typing import Annotated, Any
 
@@ -10,12 +11,15 @@ from allfolds.arrays import Floats
 from allfolds.errors import InputError, listing
 from allfolds.hypotheses.base import Outcomes
 from allfolds.hypotheses.data import Data
-from allfolds.hypotheses.regression.expressions import Expression, evaluated
+from allfolds.hypotheses.regression.expressions import Expression, as_formula, evaluated
+from allfolds.hypotheses.regression.formula import safe_formula
 from allfolds.schema import Settings
 
 Condition = Annotated[Expression, BeforeValidator(lambda x: int(x) if isinstance(x, bool) else x)]
 #: As in y >= 10, or y <= limit.
 _AT_LIMIT = re.compile(r"\s*`?(?P<outcome>[^`<>=]+?)`?\s*(?P<relation>[<>])=(?P<limit>[^<>=]+)")
+#: A column, under its safe name, that is compared with a label or a number.
+_EQUALITY = re.compile(r"(_column\d+_) [=!]= ('[^'\\]*'|\d+\.?\d*(?![\w.]))")
 
 
 class Censoring(Settings):
@@ -28,12 +32,8 @@ class Censoring(Settings):
     @classmethod
     def _no_blank(cls, given: Any) -> Any:
         """A side that is left blank would take its bounds for exact values."""
-        if (
-            isinstance(given, dict)
-            and given
-            and not any(each is not None for each in given.values())
-        ):
-            raise InputError("needs a condition for right or for left")
+        if isinstance(given, dict) and (not given or None in given.values()):
+            raise InputError("needs a condition for right, for left or for each, with no blank")
         return given
 
     @classmethod
@@ -62,8 +62,23 @@ class Censoring(Settings):
 def _flags(condition: str | None, data: Data) -> Floats:
     if condition is None:
         return np.zeros(data.size)
+    if negated := re.match(r"\s*(!|~|not\b)\s*(.*)", condition):
+        raise InputError(f"write a negation as a comparison, as in {negated[2]} == 0")
     advice = f"; write a comparison, such as {condition} == 0"
-    return evaluated(condition, data, may_read_outcome=True).flags(advice)
+    flags = evaluated(condition, data, may_read_outcome=True).flags(advice)
+    if not data.simulated:
+        _require_codes_that_occur(condition, data)
+    return flags
+
+
+def _require_codes_that_occur(condition: str, data: Data) -> None:
+    """Where events are coded 1 and 2, status == 0 would censor nothing, and say nothing of it."""
+    formula = safe_formula(as_formula(condition, data), data)
+    for safe, literal in _EQUALITY.findall(" ".join(formula.written)):
+        name = formula.columns[safe]
+        codes = data.column(name).unique().tolist()
+        if len(codes) > 1 and ast.literal_eval(literal) not in codes:
+            raise InputError(f"no row has {name} == {literal}; its values are {listing(codes)}")
 
 
 def _limit(condition: str, relation: str, data: Data) -> Floats:

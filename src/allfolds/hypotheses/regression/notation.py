@@ -44,6 +44,8 @@ def pieces(text: str) -> Pieces:
     if len(left) > 1:
         raise InputError(f"{text!r} has more than one ~")
     outcome = _outcome(left[0].strip()) if left and left[0].strip() else None
+    if not right.strip():
+        raise InputError(f"{text!r} has no terms; use 1 for an intercept alone, or 0 for none")
     kept = []
     bars = []
     for summand in _split(right, "+"):
@@ -53,7 +55,9 @@ def pieces(text: str) -> Pieces:
             summand = "-".join(["", *removed]) if removed else ""
         if summand or not bar:
             kept.append(summand)
-    return Pieces(outcome, "+".join(kept).strip() if kept else "1", tuple(bars))
+    fixed = "+".join(kept).strip() or "1"
+    is_effects_alone = bars and fixed.replace(" ", "") == "-1"
+    return Pieces(outcome, "0" if is_effects_alone else fixed, tuple(bars))
 
 
 def groupings_in(text: str) -> list[tuple[str, ...]]:
@@ -91,7 +95,7 @@ def _bar(text: str) -> Bar | None:
     terms, *rest = (part.strip() for part in _split(text[1:-1], "|"))
     if not rest:
         return None
-    if not terms or rest[:-1] not in ([], [""]):
+    if terms in ("", "0") or rest[:-1] not in ([], [""]):
         raise InputError(f"cannot read {text}; write (terms | group) or (terms || group)")
     groupings_in(rest[-1])
     return Bar(terms, rest[-1], correlated=len(rest) == 1)
