@@ -96,11 +96,13 @@ def test_frequencies_are_whole_and_not_too_many(times, cause):
         ("state == 'Alive'", "no row has state == 'Alive'"),
         ("state != 0", "no row has state == 0"),
         ("status", "row 1.*write a comparison"),
+        ("typed == 'alive'", "both 'alive' and 'Alive'"),
         ("!event", "event == 0"),
         ({"right": "event", "left": None}, "no blank"),
     ],
 )
 def test_a_mistaken_coding_does_not_pass_for_no_censoring(censored, cause):
     frame = TIMES.assign(status=[1, 2, 2, 1], state=["alive", "dead"] * 2)
+    frame["typed"] = ["alive", "dead", "Alive", "dead"]
     with pytest.raises(af.InputError, match=cause):
         af.decompose(weibull(censored=censored), frame)

@@ -64,10 +64,7 @@ def build_design(text: str, data: Data) -> Design:
         return Design(np.zeros((data.size, 0)), [], [], ())
     if data.outcome in formula.columns.values():
         raise InputError(f"the formula uses the outcome {data.outcome!r} as a predictor")
-    columns = {
-        safe: _predictor(data, name, stated=formula.only_as_categories(safe))
-        for safe, name in formula.columns.items()
-    }
+    columns = {safe: _predictor(data, formula, safe) for safe in formula.columns}
     try:
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("error", DataMismatchWarning)
@@ -126,8 +123,10 @@ def _coded(text: str, formula: SafeFormula, columns: dict[str, Any], data: Data)
     return Design(values, list(spec.column_names), terms, _notes(text, formula, spec))
 
 
-def _predictor(data: Data, name: str, *, stated: bool) -> Any:
-    """A column as numbers or as labels. `stated` is whether the formula takes it for labels."""
+def _predictor(data: Data, formula: SafeFormula, safe: str) -> Any:
+    """A column as numbers or as labels."""
+    name = formula.columns[safe]
+    stated = formula.only_as_categories(safe)
     values = data.levels(name, stated=True) if stated else data.column(name)
     if values.dtype.kind in "biufmMc" and not (stated and values.dtype.kind in "iu"):
         # As floats, since integer powers overflow silently.
@@ -139,7 +138,7 @@ def _predictor(data: Data, name: str, *, stated: bool) -> Any:
     if set(values.unique()) <= {True, False}:
         return values.to_numpy(np.float64)
     number_like = any(NUMBER_LIKE.match(str(label)) for label in values.unique())
-    if number_like and not data.is_digits_as_text(name):
+    if number_like and not (data.is_digits_as_text(name) or formula.compares_with_text(safe)):
         try:
             return data.numbers(name)
         except InputError as error:

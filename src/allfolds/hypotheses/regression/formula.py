@@ -63,10 +63,11 @@ class SafeFormula:
         return re.sub(pattern, lambda m: str(self.written.get(m[0], self.columns.get(m[0]))), text)
 
     def only_as_categories(self, safe: str) -> bool:
-        """Whether a column stands only inside C(), or in comparisons with text."""
-        with_text = re.compile(rf"""{safe} [=!]= ['"]|['"] [=!]= {safe}""")
-        uses = (factor for factor in self.written if safe in with_text.sub("", factor))
+        uses = (factor for factor in self.written if safe in factor)
         return all(factor.partition("(")[0] in CATEGORICAL for factor in uses)
+
+    def compares_with_text(self, safe: str) -> bool:
+        return any(re.search(rf"{safe} [=!]= '|' [=!]= {safe}", code) for code in self.written)
 
 
 def safe_formula(text: str, data: Data) -> SafeFormula:
