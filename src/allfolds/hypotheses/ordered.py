@@ -42,7 +42,10 @@ class OrderedNormals:
         below = [np.ones(len(grid))]
         for mean in self.means:
             density = np.exp(self._log_normal(grid, mean)) * below[-1]
-            below.append(np.maximum.accumulate(cumulative_simpson(density, x=grid, initial=0)))
+            # A gap between stretches has no mass, so it counts as one step. Over its true length
+            # Simpson's parabola would magnify the tails at its ends.
+            integral = cumulative_simpson(density, dx=self.sd * step, initial=0)
+            below.append(np.maximum.accumulate(integral))
         return grid, below[1:]
 
     def _log_normal(self, x: Floats, mean: Floats | float) -> Floats:

@@ -5,7 +5,7 @@ summed as if they were geometric. The logarithm is then below −660, and right 
 """
 
 import numpy as np
-from scipy.special import betainc, betaln, gammainc, gammaincc, gammaln, stdtr
+from scipy.special import betainc, betaincc, betaln, gammainc, gammaincc, gammaln, stdtr
 
 from allfolds.arrays import Floats
 
@@ -40,6 +40,16 @@ def log_gamma_survival(shape: Floats, log_x: Floats) -> Floats:
 @np.errstate(all="ignore")
 def log_beta_cdf(a: Floats, b: Floats, x: Floats) -> Floats:
     return _or_far(betainc(a, b, x), _far_beta(a, b, x))
+
+
+@np.errstate(all="ignore")
+def log_beta_survival(a: Floats, b: Floats, x: Floats) -> Floats:
+    """By symmetry it is a distribution function at 1 − x.
+
+    That would round a small x away, which needs SciPy's complement. It is ten times slower.
+    """
+    above = betaincc(a, b, x) if np.any(x < 1e-6) else betainc(b, a, 1 - x)
+    return _or_far(above, _far_beta(b, a, 1 - x))
 
 
 @np.errstate(all="ignore")

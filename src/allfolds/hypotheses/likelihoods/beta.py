@@ -8,10 +8,7 @@ from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.regression.generalised import ContinuousRegression
 from allfolds.hypotheses.regression.likelihood import PositiveParameter
 from allfolds.numerics.saddle_point import log_poisson
-from allfolds.numerics.tails import (
-    SMALLEST,
-    log_beta_cdf,
-)
+from allfolds.numerics.tails import SMALLEST, log_beta_cdf, log_beta_survival
 
 
 class BetaRegression(ContinuousRegression):
@@ -40,7 +37,7 @@ class BetaRegression(ContinuousRegression):
         return log_beta_cdf(*_shapes(eta, precision), y)
 
     def log_survival(self, eta: Floats, y: Floats, precision: Floats) -> Floats:
-        return self.log_cdf(-eta, 1 - y, precision)
+        return log_beta_survival(*_shapes(eta, precision), y)
 
     def sample(self, rng: np.random.Generator, eta: Floats, precision: Floats) -> Floats:
         # A draw can round to 0 or 1, which no table of beta outcomes may hold.
