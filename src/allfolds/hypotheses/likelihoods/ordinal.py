@@ -41,7 +41,7 @@ class CutpointPrior(Settings):
 
 
 def _known_or_prior(given: Any) -> str:
-    return "known" if isinstance(given, list | tuple) else "prior"
+    return "prior" if isinstance(given, dict | CutpointPrior) else "known"
 
 
 Cutpoints = Annotated[

@@ -14,8 +14,8 @@ from allfolds.hypotheses.regression.expressions import Expression, evaluated
 from allfolds.schema import Settings
 
 Condition = Annotated[Expression, BeforeValidator(lambda x: int(x) if isinstance(x, bool) else x)]
-#: As in y >= 10, or y <= limit.
-_AT_LIMIT = re.compile(r"\s*`?(?P<outcome>[^`<>=]+?)`?\s*(?P<relation>[<>])=(?P<limit>[^<>=]+)")
+#: As in y >= 10, or y <= limit. A function of the outcome would put the limit on another scale.
+_AT_LIMIT = re.compile(r"\s*(?P<outcome>[\w.]+|`[^`]+`)\s*(?P<relation>[<>])=(?P<limit>[^<>=]+)")
 
 
 class Censoring(Settings):
@@ -28,11 +28,7 @@ class Censoring(Settings):
     @classmethod
     def _no_blank(cls, given: Any) -> Any:
         """A side that is left blank would take its bounds for exact values."""
-        if (
-            isinstance(given, dict)
-            and given
-            and not any(each is not None for each in given.values())
-        ):
+        if isinstance(given, dict) and all(each is None for each in given.values()):
             raise InputError("needs a condition for right or for left")
         return given
 
@@ -50,13 +46,19 @@ class Censoring(Settings):
             raise InputError(f"row {listing(data.frame.index[both])} is censored on both sides")
         return right - left
 
-    def applied(self, outcomes: Outcomes, data: Data) -> Outcomes:
-        """Simulated outcomes as they would be recorded. One beyond its limit becomes that limit."""
-        if self.right:
-            outcomes = np.minimum(outcomes, _limit(self.right, ">", data))
-        if self.left:
-            outcomes = np.maximum(outcomes, _limit(self.left, "<", data))
-        return outcomes
+    def applied(self, outcomes: Outcomes, data: Data, outcome: str | None) -> Outcomes:
+        """Simulated outcomes as they would be recorded. One beyond its limit becomes that limit.
+
+        `outcome` is their name, if it is known.
+        """
+        if not (self.right or self.left):
+            return outcomes
+        upper = _limit(self.right, ">", data, outcome) if self.right else np.inf
+        lower = _limit(self.left, "<", data, outcome) if self.left else -np.inf
+        if np.any(crossed := lower >= upper):
+            rows = listing(data.frame.index[crossed])
+            raise InputError(f"the left limit is not below the right one in row {rows}")
+        return np.clip(outcomes, lower, upper)
 
 
 def _flags(condition: str | None, data: Data) -> Floats:
@@ -66,10 +68,10 @@ def _flags(condition: str | None, data: Data) -> Floats:
     return evaluated(condition, data, may_read_outcome=True).flags(advice)
 
 
-def _limit(condition: str, relation: str, data: Data) -> Floats:
+def _limit(condition: str, relation: str, data: Data, outcome: str | None) -> Floats:
     found = _AT_LIMIT.fullmatch(condition)
-    name = found and data.named(found["outcome"])
-    is_outcome = name == data.outcome if data.outcome else name not in data.names
+    name = found and data.named(found["outcome"].strip("`"))
+    is_outcome = name == data.named(outcome) if outcome else name not in data.names
     if not (found and is_outcome and found["relation"] == relation):
         raise InputError(
             f"{condition!r} does not say at what value a row is censored. To simulate, compare the "

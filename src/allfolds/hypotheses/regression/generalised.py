@@ -2,6 +2,7 @@
 
 from typing import Self
 
+import numpy as np
 from pydantic import model_validator
 
 from allfolds.arrays import Floats
@@ -46,8 +47,16 @@ class ContinuousRegression(Regression):
         return Censored(self) if self.censored else self
 
     def _recorded(self, outcomes: Outcomes, data: Data) -> Outcomes:
+        with np.errstate(over="ignore"):
+            exact = super()._recorded(outcomes, data)
         with located("censored"):
-            return Censoring.of(self.censored).applied(super()._recorded(outcomes, data), data)
+            name = data.outcome or self.named_outcome()
+            recorded = Censoring.of(self.censored).applied(exact, data, name)
+        if not np.isfinite(recorded).all():
+            raise InputError(
+                "an outcome is too large to simulate; narrow the prior, or give fixed values"
+            )
+        return recorded
 
     def _draw_stack(self, rngs: Generators, stack: Stack, fixed: Fixed) -> Outcomes | None:
         return None if self.censored else super()._draw_stack(rngs, stack, fixed)
