@@ -1,4 +1,7 @@
-"""What every family must do. A new family needs only its case in oracles.py."""
+"""What every family must do. A new family needs only its case in oracles.py.
+
+A new regression needs its model in regressions.py instead.
+"""
 
 import re
 from functools import cache
@@ -10,6 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import special, stats
 from support.oracles import ALPHA, CASES, PARTICLE_CASES, SIMPLE, covariates, terms
+from support.regressions import MODELS
 from support.widths import WIDTH_CASES
 
 import allfolds as af
@@ -27,7 +31,7 @@ exactly = {"rtol": 0, "atol": 1e-9}
 
 
 def test_every_family_has_a_case():
-    assert set(FAMILIES) <= {case.hypothesis.family for case in ALL_CASES.values()}
+    assert set(FAMILIES) <= {case.hypothesis.family for case in (ALL_CASES | MODELS).values()}
 
 
 @every_case
@@ -201,9 +205,11 @@ def moves(y, places):
     return [(names[codes + step], names[codes - step], 0.0) for step in steps]
 
 
-@pytest.mark.parametrize("name", [name for name, case in ALL_CASES.items() if case.any_rows])
+@pytest.mark.parametrize(
+    "name", [*(name for name, case in ALL_CASES.items() if case.any_rows), *MODELS]
+)
 def test_fewer_rows_are_the_start_of_more(name):
-    hypothesis = ALL_CASES[name].hypothesis
+    hypothesis = (ALL_CASES | MODELS)[name].hypothesis
     # A centring or a g prior depends on the rows that define it.
     few, more = (Data(covariates(rows), defining=5) for rows in (5, 20))
     first, second = hypothesis.simulate(few, 4), hypothesis.simulate(more, 4)[:5]

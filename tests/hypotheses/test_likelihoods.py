@@ -124,7 +124,7 @@ BY_TRIALS = af.LogisticRegression(**LEVEL, trials="n")
         (BY_TRIALS, {"n": [3, None]}, "column 'n' has a missing value"),
         (BY_TRIALS, {"y": [-1, 0]}, "not a count"),
         (af.ProbitRegression(**LEVEL, trials="m"), {}, "unknown column 'm'"),
-        (af.LogisticRegression(**LEVEL), {}, "not a binary outcome"),
+        (af.LogisticRegression(**LEVEL), {}, "row 1.*not binary"),
         (af.PoissonRegression(**LEVEL), {"y": [0.5, 1]}, "not a count"),
         (af.PoissonRegression(**LEVEL), {"y": [1e11, 1]}, "limit of 1e"),
         (af.PoissonRegression(**LEVEL, offset="log(n)"), {"n": [1, 0]}, "offset.*finite.*row 1"),

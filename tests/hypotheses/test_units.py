@@ -41,6 +41,10 @@ def line(c, u):
     }
 
 
+def log_line(c, u):
+    return line(1, u) | {"prior_mean": {"Intercept": np.log(c)}}
+
+
 def sites(sd):
     return {"by": "site", "sd": sd}
 
@@ -74,9 +78,7 @@ HYPOTHESES = {
     "mean, unknown widths": lambda c, u: af.NormalMean(log_normal(c), c, half_normal(c)),
     "line": lambda c, u: af.LinearRegression(**line(c, u), noise_sd="error"),
     "line, log": lambda c, u: af.LinearRegression(
-        **line(1, u) | {"prior_mean": {"Intercept": np.log(c)}},
-        noise_sd=log_normal(1),
-        transform="log",
+        **log_line(c, u), noise_sd=log_normal(1), transform="log"
     ),
     "conjugate g": lambda c, u: af.LinearRegression(
         "x", prior_mean=0, g=7, noise_variance_prior={"shape": 2, "scale": c**2}
@@ -105,6 +107,11 @@ HYPOTHESES = {
     "robust sites": lambda c, u: af.StudentRegression(
         "1", prior_sd=c, df=4, scale=c, random_intercept=sites(half_normal(c))
     ),
+    "robust line, predicted scale": lambda c, u: af.StudentRegression(
+        **line(c, u), df=4, scale=log_line(c, u)
+    ),
+    "gamma": lambda c, u: af.GammaRegression(**log_line(c, u), shape=log_normal(2)),
+    "weibull": lambda c, u: af.WeibullRegression(**log_line(c, u), shape=log_normal(2)),
     "process": lambda c, u: af.GaussianProcess(
         ["x"], [{"kind": "periodic", "amplitude": c, "lengthscale": 1, "period": 2 * u}], c / 2, c
     ),
@@ -132,7 +139,9 @@ def test_every_continuous_family_is_rescaled():
     }
     continuous = {each for each in classes | {*FAMILIES.values()} if not each.discrete}
     in_library = {each for each in continuous if each.__module__.startswith("allfolds.")}
-    assert in_library - {af.Hypothesis} == {type(make(1, 1)) for make in HYPOTHESES.values()}
+    # A proportion has no unit.
+    rescalable = in_library - {af.Hypothesis, af.BetaRegression}
+    assert rescalable == {type(make(1, 1)) for make in HYPOTHESES.values()}
 
 
 @pytest.mark.parametrize("name", HYPOTHESES)
@@ -147,6 +156,22 @@ def test_scores_move_by_the_jacobian(name, c, u):
             after = getattr(scaled, part)
             miss = after.value + rows * np.log(c) - before.value
             assert (np.abs(miss) <= 4.5 * np.hypot(before.mcse, after.mcse) + 1e-9).all()
+
+
+@pytest.mark.parametrize("name", ["line, log", "robust line", "gamma", "weibull"])
+def test_a_censored_row_has_no_jacobian(name):
+    def log_evidence(c, u):
+        frame = FRAME.assign(y=c * FRAME["y"], x=u * FRAME["x"])
+        sides = {"right": "site == 'c'", "left": f"x > {2 * u}"}
+        plain = HYPOTHESES[name](c, u)
+        hypothesis = type(plain)(**dict(plain) | {"censored": sides})
+        return af.decompose(hypothesis, frame, "y", tolerance=0.2).estimate.log_evidence
+
+    c, u = UNITS[1]
+    before = log_evidence(1, 1)
+    after = log_evidence(c, u)
+    miss = after.value + (len(FRAME) - 3) * np.log(c) - before.value
+    assert abs(miss) <= 4.5 * np.hypot(before.mcse, after.mcse)
 
 
 ZEROS = np.array([0.0] * 14 + [1, 2, 2, 3, 3, 4, 5, 5, 6, 7, 8, 9, 10, 12, 14, 15])
