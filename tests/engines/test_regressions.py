@@ -29,7 +29,7 @@ def test_every_score_is_that_of_quadrature(name, group):
 
 
 @pytest.mark.parametrize("name", MODELS)
-@pytest.mark.parametrize("wider", [30, 300])
+@pytest.mark.parametrize("wider", [30, 3000])
 @np.errstate(all="ignore")
 def test_nothing_is_undefined_far_beyond_the_prior(name, wider):
     """Tempering, and the search for modes, go where the prior has next to no mass."""
