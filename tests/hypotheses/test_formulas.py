@@ -69,8 +69,8 @@ def test_contrasts_can_be_named():
     ("text", "cause"),
     [
         ("x + offset(z)", "its own key, as in offset:"),
-        ("x + (1 | g)", "random_intercept"),
-        ("(1|g)", "random_intercept"),
+        ("x + (1 | g)", "random_sd"),
+        ("1 | g", "in brackets"),
         ("sqroot(x)", "unknown function 'sqroot'; did you mean 'sqrt'"),
         ("log(xx)", "unknown column 'xx'; did you mean 'x'"),
         ("log(g)", r"cannot evaluate the formula 'log\(g\)'"),

@@ -1,6 +1,7 @@
 """Parameters in a simulation: as the user has `fixed` them, or else drawn from their priors."""
 
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -40,12 +41,13 @@ def drawn_values(
 
 
 def _fixed_in_order(fixed: Fixed, name: str, drawn: Floats) -> Floats:
-    values = np.asarray(fixed.get(name, drawn))
-    are_numbers = values.dtype.kind in "iuf" and values.shape == drawn.shape
-    if not (are_numbers and np.isfinite(values).all() and (np.diff(values) >= 0).all()):
+    given = np.array(fixed.get(name, drawn), dtype=object)
+    are_numbers = given.shape == drawn.shape and all(isinstance(each, Real) for each in given)
+    values = given.astype(np.float64) if are_numbers else np.array([np.nan])
+    if not (np.isfinite(values).all() and (np.diff(values) >= 0).all()):
         raise InputError(f"fixed.{name} must be a list of {len(drawn)} numbers in rising order")
     record_vector(fixed, name, range(1, len(values) + 1), values)
-    return values.astype(np.float64)
+    return values
 
 
 def fixed_number(

@@ -16,8 +16,8 @@ from allfolds.hypotheses.regression.formula import safe_formula
 from allfolds.schema import Settings
 
 Condition = Annotated[Expression, BeforeValidator(lambda x: int(x) if isinstance(x, bool) else x)]
-#: As in y >= 10, or y <= limit.
-_AT_LIMIT = re.compile(r"\s*`?(?P<outcome>[^`<>=]+?)`?\s*(?P<relation>[<>])=(?P<limit>[^<>=]+)")
+#: As in y >= 10, or y <= limit. A function of the outcome would put the limit on another scale.
+_AT_LIMIT = re.compile(r"\s*(?P<outcome>[\w.]+|`[^`]+`)\s*(?P<relation>[<>])=(?P<limit>[^<>=]+)")
 #: A column, under its safe name, that is compared with a label or a number.
 _EQUALITY = re.compile(r"(_column\d+_) [=!]= ('[^'\\]*'|\d+\.?\d*(?![\w.]))")
 
@@ -50,13 +50,19 @@ class Censoring(Settings):
             raise InputError(f"row {listing(data.frame.index[both])} is censored on both sides")
         return right - left
 
-    def applied(self, outcomes: Outcomes, data: Data) -> Outcomes:
-        """Simulated outcomes as they would be recorded. One beyond its limit becomes that limit."""
-        if self.right:
-            outcomes = np.minimum(outcomes, _limit(self.right, ">", data))
-        if self.left:
-            outcomes = np.maximum(outcomes, _limit(self.left, "<", data))
-        return outcomes
+    def applied(self, outcomes: Outcomes, data: Data, outcome: str | None) -> Outcomes:
+        """Simulated outcomes as they would be recorded. One beyond its limit becomes that limit.
+
+        `outcome` is their name, if it is known.
+        """
+        if not (self.right or self.left):
+            return outcomes
+        upper = _limit(self.right, ">", data, outcome) if self.right else np.inf
+        lower = _limit(self.left, "<", data, outcome) if self.left else -np.inf
+        if np.any(crossed := lower >= upper):
+            rows = listing(data.frame.index[crossed])
+            raise InputError(f"the left limit is not below the right one in row {rows}")
+        return np.clip(outcomes, lower, upper)
 
 
 def _flags(condition: str | None, data: Data) -> Floats:
@@ -81,10 +87,10 @@ def _require_codes_that_occur(condition: str, data: Data) -> None:
             raise InputError(f"no row has {name} == {literal}; its values are {listing(codes)}")
 
 
-def _limit(condition: str, relation: str, data: Data) -> Floats:
+def _limit(condition: str, relation: str, data: Data, outcome: str | None) -> Floats:
     found = _AT_LIMIT.fullmatch(condition)
-    name = found and data.named(found["outcome"])
-    is_outcome = name == data.outcome if data.outcome else name not in data.names
+    name = found and data.named(found["outcome"].strip("`"))
+    is_outcome = name == data.named(outcome) if outcome else name not in data.names
     if not (found and is_outcome and found["relation"] == relation):
         raise InputError(
             f"{condition!r} does not say at what value a row is censored. To simulate, compare the "
