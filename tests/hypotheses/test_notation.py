@@ -166,6 +166,8 @@ def test_a_file_needs_no_outcome_beside_a_left_side(cli, tmp_path):
         ("x | g", HALF, "in brackets"),
         ("x * (1 | g)", HALF, "in brackets"),
         ("(1 | g + f)", HALF, "a bar each"),
+        ("I(f == 'U')", {}, "no row has f == 'U'"),
+        ("1", TIED | {"random_intercept": {"by": "g", "sd": 1}}, "for effects in the formula"),
         ("y ~ ", {}, "no terms"),
         ("(0 | g)", HALF, "cannot read"),
         ("(1 ||| g)", HALF, "cannot read"),

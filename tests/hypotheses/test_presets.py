@@ -31,6 +31,7 @@ def log_bayes_factor(effect, null, frame):
     return ends(effect, frame).log_evidence.value - ends(null, frame, outcome).log_evidence.value
 
 
+FROM_VC = "C(supp, contr.treatment('VC'))"
 #: lmBF and ttestBF of the R package BayesFactor 0.9.12, against the intercept alone.
 BAYES_FACTORS = {
     "two samples": (jzs("len ~ supp"), TEETH, 0.1813),
@@ -45,6 +46,11 @@ BAYES_FACTORS = {
     "random subjects": (jzs("y ~ drug + (1 | id)"), SLEEP, 3.3958),
     "another scale": (jzs("len ~ supp", rscale=1), TEETH, -0.2510),
     "one-sided": (jzs("len ~ supp", prior_sign={"supp": "negative"}), TEETH, 0.8318),
+    "another reference level": (
+        jzs(f"len ~ {FROM_VC}", prior_sign={FROM_VC: "positive"}),
+        TEETH,
+        0.8318,
+    ),
     "the other side": (jzs("len ~ supp", prior_sign={"supp[T.VC]": "positive"}), TEETH, -2.3009),
 }
 
@@ -59,6 +65,26 @@ def test_an_intercept_with_a_mean_is_the_one_sample_t_test():
     gains = pd.DataFrame({"y": SECOND - FIRST})
     found = log_bayes_factor(jzs("y ~ 1", prior_mean=0), jzs("0"), gains)
     assert found == pytest.approx(np.log(17.25888), abs=0.02)
+
+
+def test_a_sign_is_about_the_tested_value():
+    """The two sides' Bayes factors have the two-sided one as their mean."""
+    gains = pd.DataFrame({"y": 100 + SECOND - FIRST})
+    above, below = (
+        log_bayes_factor(
+            jzs("y ~ 1", prior_mean=100, prior_sign={"Intercept": sign}),
+            jzs("0", offset=100),
+            gains,
+        )
+        for sign in ("positive", "negative")
+    )
+    assert below < -2
+    assert np.logaddexp(above, below) == pytest.approx(np.log(2 * 17.25888), abs=0.02)
+
+
+def test_the_unit_of_the_weights_does_not_matter():
+    found = log_bayes_factor(jzs("len ~ supp", weights=100), jzs("1", weights=100), TEETH)
+    assert found == pytest.approx(0.1813, abs=0.02)
 
 
 @pytest.mark.parametrize(("factor", "shift"), [(1e-12, 0), (3e9, 0), (1, 1e7)])
@@ -113,7 +139,8 @@ def test_unit_information_for_counts_against_a_flat_intercept():
     grid, log_prior = prior_grid({"slope": (stats.norm(), 0.02)})
     eta = np.outer(grid["slope"], z)
     ratios = eta @ frame["y"] - frame["y"].sum() * np.log(np.exp(eta).mean(axis=1))
-    effect, null = (af.PoissonRegression(f, priors="unit_information") for f in ("y ~ x", "1"))
+    effect = af.PoissonRegression("y ~ x", priors="unit_information", offset=30)
+    null = af.PoissonRegression("1", priors="unit_information")
     expected = log_total(log_prior + ratios)
     assert log_bayes_factor(effect, null, frame) == pytest.approx(expected, abs=0.02)
 
@@ -160,6 +187,8 @@ def test_flat_priors_that_do_not_cancel_are_refused(first, second):
         (lambda: jzs("dose", prior_mean={"dose": 1}), "only the Intercept"),
         (lambda: jzs("supp", noise_sd="dose"), "one noise_sd"),
         (lambda: jzs("1 + (0 + dose | supp)"), r"random_sd for dose\|supp"),
+        (lambda: jzs("C(dose)", prior_sign={"C(dose)": "positive"}), "two levels"),
+        (lambda: jzs("dose + I(2 * dose)"), "jzs.*collinear"),
         (lambda: jzs("copy"), "too near 0"),
         (lambda: jzs("supp").simulate(TEETH), "cannot be drawn from"),
         (lambda: af.LinearRegression("1", prior_sd=1, noise_sd=1, rscale=1), "rscale goes with"),

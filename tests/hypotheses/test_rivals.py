@@ -97,6 +97,8 @@ def test_frequencies_are_whole_and_not_too_many(times, cause):
         ("state != 0", "no row has state == 0"),
         ("status", "row 1.*write a comparison"),
         ("typed == 'alive'", "both 'alive' and 'Alive'"),
+        ("event == -1", "no row has event == -1"),
+        ("event == 0 or y > 2", "Join conditions"),
         ("!event", "event == 0"),
         ({"right": "event", "left": None}, "no blank"),
     ],
@@ -106,3 +108,11 @@ def test_a_mistaken_coding_does_not_pass_for_no_censoring(censored, cause):
     frame["typed"] = ["alive", "dead", "Alive", "dead"]
     with pytest.raises(af.InputError, match=cause):
         af.decompose(weibull(censored=censored), frame)
+
+
+def test_an_outcome_beyond_its_limit_is_noted():
+    at_limit, beyond = (
+        weibull(censored=f"y >= {limit}").bind(Data.of(TIMES, "y")).notes for limit in (3, 2.5)
+    )
+    assert not at_limit
+    assert "row 2" in beyond[0]

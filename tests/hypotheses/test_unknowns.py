@@ -141,7 +141,6 @@ SLOPE = SITES | {"of": "x"}
         ({"random_slope": SLOPE | {"correlation": 1}}, "correlation: should be less than 1"),
         ({"random_slope": SLOPE | {"correlation": ANY}}, "between -1 and 1.*reaches to inf"),
         ({"random_slope": SITES}, "random_slope.of: this key is required"),
-        ({"random_slope": SLOPE | {"of": "site"}}, "site.* must give one number"),
         *(
             ({"random_slope": SLOPE | {"of": of}}, r"give random_slope a list.*inside I\(\)")
             for of in ("x + site", "1 + x", "x - 1", "-1 + x", "x * site", "(x + site)", "1")

@@ -167,6 +167,13 @@ NESTING = [
     (af.StudentRegression("x", prior_sd=1, df=4, scale=1), ANY, 0),
     (af.PoissonRegression("x", prior_sd=1), af.GammaPoisson(1, 1), 1),
     (af.GammaPoisson(1, 1), af.Poisson(2), 1),
+    (line("x", noise_sd={"formula": "x", "prior_sd": 1}), line("x", noise_sd=HALF_NORMAL), 1),
+    (*(line(f"{f} + (1 | g)", random_sd=1) for f in "x1"), 1),
+    (line("x + (1 | g)", random_sd=1), line("1"), 0),
+    (*(af.CategoricalRegression(f, prior_sd=1, levels=[1, 2, 3]) for f in "x1"), 2),
+    (*(af.OrdinalRegression(f, 0, 1, cutpoints={"sd": 1}, levels=[1, 2]) for f in "x1"), 1),
+    # No extra zeros is the edge of a parameter's range, where the usual theory fails.
+    (af.PoissonRegression("x", 0, 1, zero_inflation=0.2), af.PoissonRegression("1", 0, 1), 0),
     (af.LogisticRegression("x", prior_sd=1), af.Bernoulli(0.3), 2),
 ]
 

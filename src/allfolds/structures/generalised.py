@@ -99,6 +99,11 @@ class GeneralisedLinear(IndependentRows):
                 first += prod(each.shape)
         return found
 
+    @property
+    def stays_skewed(self) -> bool:
+        """The data say little about the predictor of a parameter such as a share of extra zeros."""
+        return len(self.predictors) > 1
+
     def sample_prior(self, rng: np.random.Generator, count: int) -> Floats:
         coefficients = rng.standard_normal((count, self.coefficients))
         others = (unknown.sample(rng, count) for _, unknown in self._unknowns.values())

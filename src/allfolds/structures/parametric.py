@@ -88,6 +88,11 @@ class Parametric(Structure, ABC):
         return 0
 
     @property
+    def stays_skewed(self) -> bool:
+        """Whether the posterior may be far from normal even with many data for each parameter."""
+        return False
+
+    @property
     def has_independent_rows(self) -> bool:
         """Whether θ is all the parameters, with none integrated out."""
         return False

@@ -146,6 +146,10 @@ class CoefficientPriors(Parametric):
         return self.unit.seconds(given, held) + 6e-8 * self.dimension
 
     @property
+    def stays_skewed(self) -> bool:
+        return self.unit.stays_skewed
+
+    @property
     def levels(self) -> int:
         return self.unit.levels
 

@@ -5,13 +5,16 @@ The outcome decides which family is proposed, but no prior: that would use the d
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from allfolds.cli.starter.columns import Column, column_of
 from allfolds.cli.starter.names import in_formula, quoted
 from allfolds.cli.starter.outcome import proposal_for
 from allfolds.cli.starter.proposals import Proposal
-from allfolds.errors import located
+from allfolds.errors import InputError, located
+from allfolds.hypotheses import Data
+from allfolds.hypotheses.regression.design import build_design
 from allfolds.io.tables import ReadOptions, read_table
 
 SUGGESTED_PREDICTORS = 3
@@ -35,7 +38,8 @@ outcome: {outcome}
 # scale(x) is x in standard deviations from its mean, so its coefficient is the effect of one sd.
 # C(x) compares each category with the first. An intercept is for a row at those means, and in
 # those first categories.
-# For conventional priors, delete the keys that state priors, and write in their place:
+# For conventional priors, delete prior_mean, prior_sd and the blank keys for any other
+# parameter, and write in their place:
 {conventional}
 {grouping}
 hypotheses:
@@ -56,7 +60,7 @@ def starter(table: Path, outcome: str, target: Path, options: ReadOptions) -> st
     columns = {name: column_of(data, name) for name in map(str, data.names)}
     if proposal.status:
         columns[proposal.status] = Column("says which times are censored")
-    terms = [column.term for column in columns.values() if column.term][:SUGGESTED_PREDICTORS]
+    terms = _independent([column.term for column in columns.values() if column.term], data)
     hypotheses = _hypothesis("constant", [], proposal)
     if terms:
         hypotheses += _hypothesis("predictors", terms, proposal)
@@ -81,6 +85,19 @@ def starter(table: Path, outcome: str, target: Path, options: ReadOptions) -> st
         grouping=_grouping(columns),
         hypotheses=hypotheses,
     )
+
+
+def _independent(candidates: list[str], data: Data) -> list[str]:
+    """The first few terms that each add to those before them, as a factor's cells would not."""
+    terms: list[str] = []
+    for term in candidates:
+        if len(terms) < SUGGESTED_PREDICTORS:
+            # A column that cannot be read is for `compare` to explain.
+            with suppress(InputError):
+                if build_design(" + ".join([*terms, term]), data).dependent:
+                    continue
+            terms.append(term)
+    return terms
 
 
 def _hypothesis(name: str, terms: list[str], proposal: Proposal) -> str:

@@ -68,6 +68,8 @@ class ParticleSampler(Engine):
         count = max(256, 25 * p, 0.8 * p**2) / (
             4 if k >= 200 * p else 2 if lean or k >= 20 * p else 1
         )
+        # Few draws of a skewed posterior leave most held-out scores in doubt, and to be refitted.
+        count *= 4 if k >= 20 * p and self.structure.stays_skewed else 1
         # What is left of their bias falls as 1 / count, and must stay well below the tolerance.
         return 128 * math.ceil(count * min(max(0.01 / tolerance, 1), 8) / 128)
 

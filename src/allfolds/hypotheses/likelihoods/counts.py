@@ -6,6 +6,7 @@ from scipy.special import expit
 from allfolds.arrays import Floats
 from allfolds.hypotheses.base import Outcomes
 from allfolds.hypotheses.regression.generalised import CountRegression
+from allfolds.hypotheses.regression.keys import LOG_UNITS
 from allfolds.hypotheses.regression.likelihood import PositiveParameter, in_lanes
 from allfolds.numerics.compiled import compiled
 from allfolds.numerics.saddle_point import log_poisson
@@ -21,7 +22,7 @@ class PoissonRegression(CountRegression):
 
     family = "poisson_regression"
     title = "a Poisson regression"
-    eta_unit = "log units of the outcome"
+    eta_unit = LOG_UNITS
     log_concave = True
 
     def constant(self, y: Floats) -> Floats:
@@ -55,7 +56,7 @@ class NegativeBinomialRegression(CountRegression):
     """Counts with mean μ = e^η and variance μ + μ² / shape."""
 
     family = "negative_binomial_regression"
-    eta_unit = "log units of the outcome"
+    eta_unit = LOG_UNITS
     log_concave = True
 
     shape: PositiveParameter

@@ -5,6 +5,7 @@ import numpy as np
 from allfolds.arrays import Floats
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.regression.generalised import ContinuousRegression
+from allfolds.hypotheses.regression.keys import LOG_UNITS
 from allfolds.hypotheses.regression.likelihood import PositiveParameter
 from allfolds.numerics.saddle_point import log_poisson
 from allfolds.numerics.tails import (
@@ -19,7 +20,7 @@ class GammaRegression(ContinuousRegression):
     """y is gamma with mean μ = e^η and variance μ² / shape."""
 
     family = "gamma_regression"
-    eta_unit = "log units of the outcome"
+    eta_unit = LOG_UNITS
     log_concave = True
 
     shape: PositiveParameter

@@ -5,6 +5,7 @@ import numpy as np
 from allfolds.arrays import Floats
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.regression.generalised import ContinuousRegression
+from allfolds.hypotheses.regression.keys import LOG_UNITS
 from allfolds.hypotheses.regression.likelihood import PositiveParameter
 from allfolds.numerics.tails import (
     SMALLEST,
@@ -18,7 +19,7 @@ class WeibullRegression(ContinuousRegression):
 
     family = "weibull_regression"
     title = "a Weibull regression"
-    eta_unit = "log units of the outcome"
+    eta_unit = LOG_UNITS
     log_concave = True
 
     shape: PositiveParameter

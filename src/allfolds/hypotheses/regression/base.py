@@ -23,7 +23,7 @@ from allfolds.hypotheses.priors import is_prior
 from allfolds.hypotheses.recording import without
 from allfolds.hypotheses.regression.assembly import Assembly
 from allfolds.hypotheses.regression.batches import joined_parts
-from allfolds.hypotheses.regression.keys import RegressionKeys
+from allfolds.hypotheses.regression.keys import LOG_UNITS, RegressionKeys
 from allfolds.hypotheses.regression.likelihood import Likelihood
 from allfolds.hypotheses.regression.notation import pieces
 from allfolds.hypotheses.regression.parts import Parts, coefficients_key
@@ -97,9 +97,13 @@ class Regression(RegressionKeys, Likelihood):
         stated = Statement(self._design(data), self._prior(), self._effects(), self._shared(data))
         if self.priors:
             preset = self._preset(data, self.priors, stated, levels)
-            stated = preset.applied(stated, has_flat_noise=self._has_flat_noise)
+            stated = preset.applied(
+                stated, self._supplied_by_preset(), has_flat_noise=self._has_flat_noise
+            )
         effects = stated.effects.on(data)
-        eta = Predictor.of(stated.design, stated.prior, data, effects.all(), levels)
+        groupings = effects.all()
+        with located(f"priors: {self.priors} has a g prior" if self.priors else ""):
+            eta = Predictor.of(stated.design, stated.prior, data, groupings, levels)
         predictors = {"eta": replace(eta, elements=self._elements(data))}
         for key, keys in self._predicted().items():
             with located(key):
@@ -114,11 +118,14 @@ class Regression(RegressionKeys, Likelihood):
         return Parts(predictors, parameters, tuple(stated.shared), stated.notes)
 
     def _preset(self, data: Data, name: PresetName, stated: Statement, levels: Floats) -> Preset:
-        flat = Flat.on_a_link()
         known = slice(data.defining)
+        outcomes = self.outcomes(data)[known]
+        offset = np.broadcast_to(stated.design.offset, data.size)[known]
         if self._noise_key:
-            offset = np.broadcast_to(stated.design.offset, data.size)
-            flat = Flat.around(self.outcomes(data)[known], offset[known], levels[known])
+            flat = Flat.around(outcomes, offset, levels[known])
+        else:
+            is_log = self.eta_unit == LOG_UNITS and outcomes.any()
+            flat = Flat.on_a_link(float(np.log(outcomes.mean())) if is_log else 0.0, offset)
         return Preset(name, self.rscale, data, self.formula, levels, flat, self._noise_key)
 
     def _stacked_parts(self, stack: Stack) -> Parts | None:
@@ -167,7 +174,7 @@ class Regression(RegressionKeys, Likelihood):
         return replace(binding, notes=notes, parameters=binding.parameters or parts.count)
 
     def _notes(self, data: Data, parts: Parts) -> list[str]:
-        notes = list(parts.notes)
+        notes = [*parts.notes, *self._effects().unused_keys()]
         for predictor in parts.predictors.values():
             notes += predictor.design.notes
         if parts.eta.groupings and data.group is None:

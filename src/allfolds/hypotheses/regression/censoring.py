@@ -1,7 +1,8 @@
 """The key `censored`, which says of each row whether its outcome is only a bound."""
 
-import ast
 import re
+from contextlib import suppress
+from numbers import Real
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from allfolds.arrays import Floats
 from allfolds.errors import InputError, listing
 from allfolds.hypotheses.base import Outcomes
 from allfolds.hypotheses.data import Data
+from allfolds.hypotheses.regression.design import require_codes_that_occur
 from allfolds.hypotheses.regression.expressions import Expression, as_formula, evaluated
 from allfolds.hypotheses.regression.formula import safe_formula
 from allfolds.schema import Settings
@@ -18,8 +20,6 @@ from allfolds.schema import Settings
 Condition = Annotated[Expression, BeforeValidator(lambda x: int(x) if isinstance(x, bool) else x)]
 #: As in y >= 10, or y <= limit. A function of the outcome would put the limit on another scale.
 _AT_LIMIT = re.compile(r"\s*(?P<outcome>[\w.]+|`[^`]+`)\s*(?P<relation>[<>])=(?P<limit>[^<>=]+)")
-#: A column, under its safe name, that is compared with a label or a number.
-_EQUALITY = re.compile(r"(_column\d+_) [=!]= ('[^'\\]*'|\d+\.?\d*(?![\w.]))")
 
 
 class Censoring(Settings):
@@ -50,6 +50,20 @@ class Censoring(Settings):
             raise InputError(f"row {listing(data.frame.index[both])} is censored on both sides")
         return right - left
 
+    def notes(self, data: Data) -> list[str]:
+        """A value below a limit of detection is often recorded as 0, or as half of the limit."""
+        notes = []
+        for condition, relation, sign in ((self.right, ">", 1), (self.left, "<", -1)):
+            with suppress(InputError):
+                limit = _limit(condition or "", relation, data, data.outcome)
+                if (beyond := sign * (data.numbers() - limit) > 0).any():
+                    notes.append(
+                        f"In row {listing(data.frame.index[beyond])}, the outcome lies beyond the "
+                        f"limit of {condition}. The bound that is scored is the recorded outcome: "
+                        "if only the limit is known, record that."
+                    )
+        return notes
+
     def applied(self, outcomes: Outcomes, data: Data, outcome: str | None) -> Outcomes:
         """Simulated outcomes as they would be recorded. One beyond its limit becomes that limit.
 
@@ -72,19 +86,9 @@ def _flags(condition: str | None, data: Data) -> Floats:
         raise InputError(f"write a negation as a comparison, as in {negated[2]} == 0")
     advice = f"; write a comparison, such as {condition} == 0"
     flags = evaluated(condition, data, may_read_outcome=True).flags(advice)
-    if not data.simulated:
-        _require_codes_that_occur(condition, data)
+    # Where events are coded 1 and 2, status == 0 would censor nothing.
+    require_codes_that_occur(safe_formula(as_formula(condition, data), data), data, (str, Real))
     return flags
-
-
-def _require_codes_that_occur(condition: str, data: Data) -> None:
-    """Where events are coded 1 and 2, status == 0 would censor nothing, and say nothing of it."""
-    formula = safe_formula(as_formula(condition, data), data)
-    for safe, literal in _EQUALITY.findall(" ".join(formula.written)):
-        name = formula.columns[safe]
-        codes = data.column(name).unique().tolist()
-        if len(codes) > 1 and ast.literal_eval(literal) not in codes:
-            raise InputError(f"no row has {name} == {literal}; its values are {listing(codes)}")
 
 
 def _limit(condition: str, relation: str, data: Data, outcome: str | None) -> Floats:

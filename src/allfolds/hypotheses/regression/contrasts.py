@@ -10,7 +10,7 @@ from scipy.linalg import helmert
 
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.regression.design import Design, build_design
-from allfolds.hypotheses.regression.formula import safe_formula
+from allfolds.hypotheses.regression.formula import SafeFormula, safe_formula
 
 
 def contrast_design(formula: str, data: Data) -> tuple[Design, list[str]]:
@@ -36,18 +36,34 @@ def contrast_design(formula: str, data: Data) -> tuple[Design, list[str]]:
         blocks.append(matrix)
         names += [":".join(parts) or "Intercept" for parts in own]
         terms += [label] * len(own)
-    return Design(np.hstack(blocks), names, terms, ()), categorical
+    return Design(np.hstack(blocks), names, terms, _missing_margins(safe)), categorical
+
+
+def _missing_margins(formula: SafeFormula) -> tuple[str, ...]:
+    """In R's usual coding, an interaction takes over the columns of the terms under it."""
+    products = [[factor.expr for factor in term.factors] for term in formula.terms if term.degree]
+    present = {frozenset(), *map(frozenset, products)}
+    return tuple(
+        f"As in BayesFactor, {formula.restored(':'.join(factors))} is the pure interaction, "
+        "without the effects of the terms under it that the formula leaves out."
+        for factors in products
+        if any(frozenset(factors) - {factor} not in present for factor in factors)
+    )
 
 
 def _coded(factor: str, data: Data) -> tuple[Design, bool]:
     """One factor's columns, and whether it is categorical."""
     code = f"`{factor}`" if data.named(factor) in data.names else factor
     design = build_design(f"0 + {code}", data)
+    reduced = build_design(f"1 + {code}", data).names
     # Only categories give up a column to an intercept.
-    if len(build_design(f"1 + {code}", data).names) > len(design.names):
+    if len(reduced) > len(design.names):
         return design.centred(data.defining), False
+    levels = [name.removeprefix(factor)[1:-1] for name in design.names]
+    # The reference level comes first, so that a sign means what it does in any other coding.
+    order = np.argsort([f"{factor}[T.{level}]" in reduced for level in levels], kind="stable")
     # Each contrast sets a level against the mean of those before it.
     contrasts = -helmert(len(design.names)).T
     kind = "T" if len(design.names) == 2 else "H"
-    names = [f"{factor}[{kind}.{name.removeprefix(factor)[1:]}" for name in design.names[1:]]
-    return Design(design.matrix @ contrasts, names, [factor] * len(names), ()), True
+    names = [f"{factor}[{kind}.{levels[place]}]" for place in order[1:]]
+    return Design(design.matrix[:, order] @ contrasts, names, [factor] * len(names), ()), True

@@ -18,6 +18,7 @@ from allfolds.hypotheses.gaussian import require_design_size
 from allfolds.hypotheses.regression.formula import FUNCTIONS, SafeFormula, safe_formula
 from allfolds.hypotheses.regression.rowwise import is_rowwise, rowwise_design
 from allfolds.numerics.gram_schmidt import DEPENDENT, orthonormalise
+from allfolds.spelling import category
 
 #: Text such as <0.1, 5 mg or R$3 is a number gone wrong, unless the formula says that it is not.
 #: It is a digit with nothing before it but signs, or a currency.
@@ -65,6 +66,7 @@ def build_design(text: str, data: Data) -> Design:
     if data.outcome in formula.columns.values():
         raise InputError(f"the formula uses the outcome {data.outcome!r} as a predictor")
     columns = {safe: _predictor(data, formula, safe) for safe in formula.columns}
+    require_codes_that_occur(formula, data, (str,))
     try:
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("error", DataMismatchWarning)
@@ -80,6 +82,8 @@ def build_design(text: str, data: Data) -> Design:
         cause = formula.restored(str(error).partition("\n")[0])
         texts = [name for name in formula.columns.values() if data.is_digits_as_text(name)]
         advice = f". To compute with {listing(texts)}, convert its text to numbers" * bool(texts)
+        if "truth value" in cause:
+            advice = " Join conditions with | or &, and put each in brackets"
         raise InputError(f"cannot evaluate the formula {text!r}: {cause}{advice}") from None
     names = [formula.restored(name) for name in design.names]
     require_design_size(*design.matrix.shape)
@@ -88,6 +92,17 @@ def build_design(text: str, data: Data) -> Design:
             rows = listing(data.frame.index[~usable])
             raise InputError(f"the term {name} is not a finite number in row {rows}")
     return replace(design, names=names, terms=[formula.restored(term) for term in design.terms])
+
+
+def require_codes_that_occur(formula: SafeFormula, data: Data, kinds: tuple[type, ...]) -> None:
+    """A comparison with a mistyped label would be false in every row, and say nothing of it."""
+    for safe, code in formula.equalities():
+        name = formula.columns[safe]
+        if isinstance(code, kinds) and not data.simulated:
+            known = data.column(name).unique().tolist()
+            spelt = [category(each) if isinstance(each, str) else each for each in known]
+            if len(known) > 1 and code not in spelt:
+                raise InputError(f"no row has {name} == {code!r}; its values are {listing(known)}")
 
 
 def _coded(text: str, formula: SafeFormula, columns: dict[str, Any], data: Data) -> Design:

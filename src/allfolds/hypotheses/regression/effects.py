@@ -116,7 +116,22 @@ class StatedEffects:
         names = [name for by in groupings for name in by]
         return names + [name for term in terms for name in formula_columns(term, data)]
 
+    def unused_keys(self) -> list[str]:
+        """Notes, and not refusals, since rivals with and without a bar often share their keys."""
+        if self.random_sd is not None and not self.bars:
+            return ["random_sd is not used, since the formula has no term such as (1 | g)."]
+        if self.random_correlation is not None and not any(bar.correlated for bar in self.bars):
+            return [
+                "random_correlation is not used, since the formula has no term such as (x | g)."
+            ]
+        return []
+
     def on(self, data: Data) -> Groupings:
+        if self and not self.bars and (self.random_sd, self.random_correlation) != (None, None):
+            raise InputError(
+                "random_sd and random_correlation are for effects in the formula. An entry of "
+                "random_intercept or random_slope has its own sd and correlation"
+            )
         groupings = Groupings(data)
         for path, intercept in self.intercepts.items():
             ones = np.ones(data.size)

@@ -46,6 +46,7 @@ _WORDS = re.compile(
     re.VERBOSE,
 )
 _SAFE = re.compile(r"_column\d+_")
+_EQUALITY = re.compile(rf"({_SAFE.pattern}) [=!]= ('[^'\\]*'|-?\d+\.?\d*(?![\w.]))")
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,13 @@ class SafeFormula:
         uses = (factor for factor in self.written if safe in factor)
         return all(factor.partition("(")[0] in CATEGORICAL for factor in uses)
 
+    def equalities(self) -> list[tuple[str, Any]]:
+        """Each column, under its safe name, and label or number that == or != compares."""
+        codes = re.sub(r"_counted\(([\d.]+)\)", r"\1", " ".join(self.written))
+        return [(safe, ast.literal_eval(literal)) for safe, literal in _EQUALITY.findall(codes)]
+
     def compares_with_text(self, safe: str) -> bool:
-        return any(re.search(rf"{safe} [=!]= '|' [=!]= {safe}", code) for code in self.written)
+        return any(own == safe and isinstance(code, str) for own, code in self.equalities())
 
 
 def safe_formula(text: str, data: Data) -> SafeFormula:

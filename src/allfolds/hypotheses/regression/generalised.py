@@ -13,6 +13,7 @@ from allfolds.hypotheses.fixing import Fixed
 from allfolds.hypotheses.regression.base import Regression
 from allfolds.hypotheses.regression.censoring import Censoring, CensoringKey
 from allfolds.hypotheses.regression.likelihood import Likelihood, ProbabilityParameter
+from allfolds.hypotheses.regression.parts import Parts
 from allfolds.hypotheses.regression.wrappers import Censored, Hurdle, ZeroInflated
 from allfolds.hypotheses.stack import Stack
 from allfolds.schema import by_name_only
@@ -45,6 +46,9 @@ class ContinuousRegression(Regression):
 
     def _wrapped(self, data: Data) -> Likelihood:
         return Censored(self) if self.censored else self
+
+    def _notes(self, data: Data, parts: Parts) -> list[str]:
+        return super()._notes(data, parts) + Censoring.of(self.censored).notes(data.untransformed)
 
     def _recorded(self, outcomes: Outcomes, data: Data) -> Outcomes:
         with np.errstate(over="ignore"):

@@ -28,6 +28,8 @@ from allfolds.schema import by_name_only
 
 #: The most data that frequencies may stand for.
 MAX_REPEATED = 1_000_000
+#: The unit of η under a log link.
+LOG_UNITS = "log units of the outcome"
 
 
 class RegressionKeys(PredictorKeys, Hypothesis):
@@ -57,6 +59,10 @@ class RegressionKeys(PredictorKeys, Hypothesis):
         noise = getattr(self, self._noise_key or "", None)
         if self.priors is None and self.rscale is not None:
             raise InputError("rscale goes with priors: jzs or priors: unit_information")
+        if self.priors == "unit_information" and getattr(self.rscale, "fixed", None):
+            raise InputError(
+                "rscale: unit_information has one scale for all terms, so give a number"
+            )
         if self.priors == "jzs" and self.family != "linear_regression":
             raise InputError("priors: jzs is for linear_regression; others take unit_information")
         if self.priors and isinstance(noise, str | ParameterPredictor):
@@ -104,6 +110,15 @@ class RegressionKeys(PredictorKeys, Hypothesis):
     def _noise_key(self) -> str | None:
         supports = marked_keys(type(self), Support)
         return next((key for key, support in supports.items() if support.is_noise), None)
+
+    def _supplied_by_preset(self) -> list[str]:
+        marks = marked_keys(type(self), OfLikelihood)
+        stated = self.model_dump(include=set(marks))
+        return [
+            f"{key}: {{{', '.join(f'{name}: {value}' for name, value in mark.preset.items())}}}"
+            for key, mark in marks.items()
+            if mark.preset and stated[key] == mark.preset
+        ]
 
     @property
     def _has_flat_noise(self) -> bool:

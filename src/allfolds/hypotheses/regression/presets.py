@@ -21,7 +21,7 @@ from allfolds.hypotheses.priors import InverseGammaPrior, InverseGammaVariance, 
 from allfolds.hypotheses.regression.contrasts import contrast_design
 from allfolds.hypotheses.regression.design import Design
 from allfolds.hypotheses.regression.effects import StatedEffects
-from allfolds.hypotheses.regression.prior import CoefficientPrior
+from allfolds.hypotheses.regression.prior import CoefficientPrior, by_column
 from allfolds.hypotheses.rounding import rounding_floor
 from allfolds.hypotheses.supports import NOISE
 from allfolds.schema import Positive, Settings
@@ -64,8 +64,9 @@ class Flat(NamedTuple):
     noise: UniformPrior | None
 
     @classmethod
-    def on_a_link(cls) -> "Flat":
-        return cls(0.0, FLAT_ON_A_LINK, None)
+    def on_a_link(cls, typical: float, offset: Floats) -> "Flat":
+        """It is centred on a `typical` η, so that no unit of the outcome or offset lies far out."""
+        return cls(typical - float(offset.mean()), FLAT_ON_A_LINK, None)
 
     @classmethod
     def around(cls, outcomes: Floats, offset: Floats, levels: Floats) -> "Flat":
@@ -74,7 +75,7 @@ class Flat(NamedTuple):
             raise InputError("the outcome is constant, so flat priors give no Bayes factor")
         low = max(rounding_floor(outcomes), LEAST_NOISE * float(outcomes.std()))
         high = WIDER * float(np.abs(outcomes).max())
-        usual = float(np.exp(np.log(levels).mean()))
+        usual = _geometric_mean(levels)
         noise = UniformPrior(distribution="log_uniform", low=low / usual, high=high / usual)
         return cls(float(np.mean(outcomes - offset)), WIDER * high, noise)
 
@@ -101,7 +102,8 @@ class Preset:
     #: The likelihood's noise scale, in which effects are measured, if it has one.
     unit: str | None
 
-    def applied(self, stated: Statement, *, has_flat_noise: bool) -> Statement:
+    def applied(self, stated: Statement, supplied: list[str], *, has_flat_noise: bool) -> Statement:
+        """`supplied` describes the priors that it has given to the likelihood's own keys."""
         design, factors = self._design(stated.design)
         prior = self._coefficients(stated.prior, design, factors)
         clauses = self._clauses(prior, design)
@@ -111,11 +113,13 @@ class Preset:
             shared = shared | {self.unit: Parameter(self.flat.noise, NOISE)}
             clauses.append(f"flat on the log of {self.unit}")
         random = self._scale("random", 1.0)
-        effects = replace(stated.effects, preset=(_cauchy_width(random), self.unit))
+        effects = replace(stated.effects, preset=(self._cauchy_width(random), self.unit))
         if effects.bars and (effects.random_sd is None or isinstance(effects.random_sd, Mapping)):
             clauses.append(f"Cauchy with scale {random:.3g} on random intercepts with no random_sd")
-        unit = f" Effects are in units of {self.unit}." if self.unit else ""
+        unit = f" These effects are in units of {self.unit}." if self.unit else ""
+        clauses += supplied
         notes = [f"priors: {self.name} stands for {'; '.join(clauses) or 'no prior here'}.{unit}"]
+        notes += [*design.notes] if self.name == "jzs" else []
         notes += [MEANINGLESS] * bool(prior.sd or shared is not stated.shared)
         return Statement(design, prior, effects, shared, tuple(notes))
 
@@ -128,6 +132,14 @@ class Preset:
     @property
     def _scale_of_slopes(self) -> float:
         return self._scale("continuous", 2**0.5 / 4 if self.name == "jzs" else 1.0)
+
+    def _cauchy_width(self, scale: float) -> InverseGammaVariance:
+        """A normal effect with this prior on its sd has a Cauchy distribution with the scale.
+
+        Its unit is the noise sd of a typical row, so that the unit of any weights does not matter.
+        """
+        usual = _geometric_mean(self.levels[: self.data.defining])
+        return InverseGammaVariance(shape=0.5, scale=(scale * usual) ** 2 / 2)
 
     def _design(self, coded: Design) -> tuple[Design, list[str]]:
         """With the terms that have a width each."""
@@ -149,16 +161,23 @@ class Preset:
             g = InverseGammaPrior(distribution="inverse_gamma", shape=0.5, scale=g / 2)
             if stated.mean is not None and design.names:
                 scales["Intercept"] = self._scale("fixed", 2**0.5 / 2)
-        standardised = {term: _cauchy_width(scale) for term, scale in scales.items()}
+        signs = by_column("prior_sign", stated.sign or {}, design)
+        if any(sign and "[H." in name for sign, name in zip(signs, design.names, strict=True)):
+            raise InputError(
+                "under priors: jzs, prior_sign is for slopes and factors of two levels"
+            )
+        standardised = {term: self._cauchy_width(scale) for term, scale in scales.items()}
         prior = replace(stated, sd={}, g=g, standardised=standardised, unit_of_g=self.unit)
+        prior = replace(prior, is_signed_about_mean=True)
         if stated.mean is not None or "Intercept" not in design.names:
             return prior
         mean = {"Intercept": self.flat.intercept_mean}
         return replace(prior, mean=mean, sd={"Intercept": self.flat.intercept_sd})
 
     def _clauses(self, prior: CoefficientPrior, design: Design) -> list[str]:
+        usual = _geometric_mean(self.levels[: self.data.defining])
         clauses = [
-            f"Cauchy with scale {(2 * width.scale) ** 0.5:.3g} on the effects of {term}"
+            f"Cauchy with scale {(2 * width.scale) ** 0.5 / usual:.3g} on the effects of {term}"
             for term, width in prior.standardised.items()
         ]
         terms = dict.fromkeys(design.terms).keys() - {*prior.standardised, *prior.sd}
@@ -186,9 +205,8 @@ class Preset:
             )
 
 
-def _cauchy_width(scale: float) -> InverseGammaVariance:
-    """A normal effect with this prior on its sd has a Cauchy distribution with the scale."""
-    return InverseGammaVariance(shape=0.5, scale=scale**2 / 2)
+def _geometric_mean(levels: Floats) -> float:
+    return float(np.exp(np.log(levels).mean()))
 
 
 def _require_mean_of_intercept(mean: Any, design: Design) -> None:

@@ -74,6 +74,8 @@ class CoefficientPrior:
     key: str = "prior_sd"
     df: float | Mapping[str, float] | None = None
     sign: Mapping[str, str] | None = None
+    #: Whether a sign is that of the distance from the mean, as where that is a tested value.
+    is_signed_about_mean: bool = False
     #: A preset's widths by term, in the unit of g. Their columns stand apart from g's.
     standardised: Mapping[str, Any] = field(default_factory=dict)
     #: The start of its keys' paths, if it is not the predictor η that it belongs to.
@@ -118,9 +120,10 @@ class CoefficientPrior:
             for place in signed.tolist():
                 rates[place] = _align(basis, design.matrix, under_g, beside, place)
         dfs = by_column("prior_df", {} if self.df is None else self.df, design)
+        edges = 0 * mean if self.is_signed_about_mean else -mean / rates
         laws = [
             CoefficientLaw(df, sign, edge * abs(sign)) if df or sign else None
-            for df, sign, edge in zip(dfs, signs, -mean / rates, strict=True)
+            for df, sign, edge in zip(dfs, signs, edges, strict=True)
         ]
         return Coefficients(mean, basis, widths, laws, parameters)
 
@@ -168,6 +171,8 @@ def keys_by_column(
     columns = list(zip(design.names, design.terms, strict=True))
     by_term = {_factors(name): name for name in given}
     with located(key):
+        if len(by_term) < len(given):
+            raise InputError(f"{listing(given)} name one term twice")
         for name in given:
             if name not in design.names and _factors(name) not in map(_factors, design.terms):
                 known = dict.fromkeys([*design.names, *design.terms])
