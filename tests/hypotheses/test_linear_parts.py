@@ -134,3 +134,13 @@ def test_refusals(keys, cause):
         af.decompose(
             af.LinearRegression("x + z", **{"noise_sd": 1} | keys), CASES["student"].frame, "y"
         )
+
+
+def test_a_predictor_with_no_coefficient_is_a_known_noise():
+    frame = CASES["student"].frame
+    known = af.LinearRegression("y ~ x", prior_sd=1, noise_sd="error")
+    predicted = af.LinearRegression(
+        "x", prior_sd=1, noise_sd={"formula": 0, "offset": "log(error)"}
+    )
+    found = ends(predicted, frame).log_evidence
+    assert abs(found.value - af.decompose(known, frame).log_evidence) < 4.5 * found.mcse

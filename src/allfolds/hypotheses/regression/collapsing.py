@@ -46,7 +46,7 @@ def bind_collapsed(data: Data, parts: Parts, noise: NoiseScale) -> Binding:
     )
     parts = _with_local_widths(parts)
     sampled = _sampled_coefficients(parts)
-    if not (parts.unknowns or sampled) and has_many_groups(eta):
+    if not (parts.unknowns or sampled) and (len(parts.predictors) > 1 or has_many_groups(eta)):
         # The particles need an unknown, which may as well have no effect.
         unused = LogNormalPrior(distribution="log_normal", log_mean=0, log_sd=1)
         parts = parts.with_last("unused", Parameter(unused, WIDTH))

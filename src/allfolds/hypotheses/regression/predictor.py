@@ -97,8 +97,6 @@ class ParameterPredictor(PredictorKeys):
         written = pieces(self.formula)
         if written.outcome or written.bars:
             raise InputError("a parameter's formula has no left side and no random effects")
-        if not written_terms(self.formula):
-            raise InputError("a parameter's formula needs a term, such as 1")
         return self
 
     def on(self, data: Data, key: str) -> "Predictor":
