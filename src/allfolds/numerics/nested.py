@@ -150,7 +150,9 @@ def _absorb(
 def _start(tree: Tree, nodes: Ints, widths: Widths, s: int, draw: int, state: Floats) -> None:
     """Set some nodes to their prior under subset s's widths."""
     slots = len(tree.kind)
-    mean, sd, tie = widths.mean[s], widths.sd[s], widths.tie[s]
+    mean = widths.mean[s]
+    sd = widths.sd[s]
+    tie = widths.tie[s]
     for node in nodes:
         own, i = state[node], tree.slot[node]
         if i < slots:

@@ -1,6 +1,7 @@
 """Binary outcomes, and counts of successes."""
 
 import math
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -89,12 +90,6 @@ def _refuse_proportions(data: Data) -> None:
         )
 
 
-@unfused
-def _peak(y: float, z: float) -> float:
-    """y log p + z log (1 − p) at its maximum."""
-    return y * math.log(y) + z * math.log(z) - (y + z) * math.log(y + z) if y * z else 0.0
-
-
 class LogisticRegression(BinomialRegression):
     """P(success) = 1 / (1 + e^(−η)). With `trials`, the outcome counts successes."""
 
@@ -102,7 +97,7 @@ class LogisticRegression(BinomialRegression):
     eta_unit = "log odds"
 
     def log_density(self, eta: Floats, y: Floats, trials: Floats) -> Floats:
-        return in_lanes(_logistic, eta, [y, trials], [])
+        return in_lanes(partial(_binomial, is_probit=False), eta, [y, trials], [])
 
     def derivatives(self, eta: Floats, y: Floats, trials: Floats) -> tuple[Floats, Floats]:
         p, q = expit(eta), expit(-eta)
@@ -112,18 +107,6 @@ class LogisticRegression(BinomialRegression):
         return self._successes(rng, expit(eta), trials)
 
 
-@compiled
-def _logistic(eta: Floats, successes: Floats, trials: Floats) -> Floats:
-    for s, j in np.ndindex(eta.shape[0], eta.shape[1]):
-        row, y = eta[s, j], successes[s, j, 0]
-        z = trials[s, j, 0] - y
-        top = _peak(y, z)
-        for i in range(0, len(row), LANES):
-            log_p, log_q = log_logistic(load(row, i))
-            store(row, i, y * log_p + z * log_q - top)
-    return eta
-
-
 class ProbitRegression(BinomialRegression):
     """P(success) = Φ(η). With `trials`, the outcome counts successes."""
 
@@ -131,7 +114,7 @@ class ProbitRegression(BinomialRegression):
     eta_unit = "probits"
 
     def log_density(self, eta: Floats, y: Floats, trials: Floats) -> Floats:
-        return in_lanes(_probit, eta, [y, trials], [])
+        return in_lanes(partial(_binomial, is_probit=True), eta, [y, trials], [])
 
     def derivatives(self, eta: Floats, y: Floats, trials: Floats) -> tuple[Floats, Floats]:
         """In terms of the inverse Mills ratios φ(η) / Φ(±η)."""
@@ -145,12 +128,22 @@ class ProbitRegression(BinomialRegression):
 
 
 @compiled
-def _probit(eta: Floats, successes: Floats, trials: Floats) -> Floats:
+def _binomial(eta: Floats, successes: Floats, trials: Floats, is_probit: bool) -> Floats:
+    """y log p + z log (1 − p) for y successes and z failures, less its maximum."""
+    y = z = peak = 0.0
     for s, j in np.ndindex(eta.shape[0], eta.shape[1]):
-        row, y = eta[s, j], successes[s, j, 0]
-        z = trials[s, j, 0] - y
-        top = _peak(y, z)
+        # With a random intercept, each row comes once for every node of its integral.
+        if successes[s, j, 0] != y or trials[s, j, 0] != y + z:
+            y = successes[s, j, 0]
+            z = trials[s, j, 0] - y
+            peak = _peak(y, z)
+        row = eta[s, j]
         for i in range(0, len(row), LANES):
-            log_p, log_q = log_normal(load(row, i))
-            store(row, i, y * log_p + z * log_q - top)
+            log_p, log_q = log_normal(load(row, i)) if is_probit else log_logistic(load(row, i))
+            store(row, i, y * log_p + z * log_q - peak)
     return eta
+
+
+@unfused
+def _peak(y: float, z: float) -> float:
+    return y * math.log(y) + z * math.log(z) - (y + z) * math.log(y + z) if y * z else 0.0

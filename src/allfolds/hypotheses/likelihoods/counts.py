@@ -43,7 +43,8 @@ class PoissonRegression(CountRegression):
 @compiled
 def _poisson(eta: Floats, counts: Floats) -> Floats:
     for s, j in np.ndindex(eta.shape[0], eta.shape[1]):
-        row, y = eta[s, j], counts[s, j, 0]
+        row = eta[s, j]
+        y = counts[s, j, 0]
         level = max(y, 1.0)
         log_level = log(level)
         for i in range(0, len(row), LANES):
@@ -79,10 +80,12 @@ class NegativeBinomialRegression(CountRegression):
 def _negative_binomial(eta: Floats, counts: Floats, shape: Floats, log_shape: Floats) -> Floats:
     """p^y (1 − p)^r Γ(y + r) / (Γ(r) y!), where the logit of p is η − log r."""
     for s, j in np.ndindex(eta.shape[0], eta.shape[1]):
-        row, y = eta[s, j], counts[s, j, 0]
+        row = eta[s, j]
+        y = counts[s, j, 0]
         # A parameter has one row, unless it has a predictor.
         own = min(j, shape.shape[1] - 1)
-        r, log_r = shape[s, own], log_shape[s, own]
+        r = shape[s, own]
+        log_r = log_shape[s, own]
         for i in range(0, len(row), LANES):
             log_p, log_q = log_logistic(load(row, i) - load(log_r, i))
             store(row, i, y * log_p + load(r, i) * log_q)

@@ -50,11 +50,13 @@ class StudentRegression(ContinuousRegression):
 @compiled
 def _student(eta: Floats, outcomes: Floats, df: Floats, weight: Floats, level: Floats) -> Floats:
     for s, j in np.ndindex(eta.shape[0], eta.shape[1]):
-        row, y = eta[s, j], outcomes[s, j, 0]
+        row = eta[s, j]
+        y = outcomes[s, j, 0]
         # A parameter has one row, unless it has a predictor.
         nu = df[s, min(j, df.shape[1] - 1)]
         own = min(j, weight.shape[1] - 1)
-        w, c = weight[s, own], level[s, own]
+        w = weight[s, own]
+        c = level[s, own]
         for i in range(0, len(row), LANES):
             residual = y - load(row, i)
             square = at_most(residual * residual * load(w, i), splat(1e300))
