@@ -144,3 +144,11 @@ def test_a_predictor_with_no_coefficient_is_a_known_noise():
     )
     found = ends(predicted, frame).log_evidence
     assert abs(found.value - af.decompose(known, frame).log_evidence) < 4.5 * found.mcse
+
+
+def test_a_noise_with_a_predictor_is_fixed_by_its_coefficients():
+    hypothesis = af.LinearRegression("0", noise_sd={"formula": "1", "prior_sd": 1})
+    drawn = hypothesis.simulate(4000, fixed={"noise_sd.coefficients": np.log(3)})
+    assert drawn.std() == pytest.approx(3, rel=0.05)
+    with pytest.raises(af.InputError, match=r"noise_sd\.coefficients"):
+        hypothesis.simulate(5, fixed={"noise_sd": 3})

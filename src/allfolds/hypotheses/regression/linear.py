@@ -57,7 +57,8 @@ class InverseGamma(Settings):
 class LinearRegression(ContinuousRegression):
     """y = X β + random effects + ε, with ε ~ N(0, σ² / weights).
 
-    σ is `noise_sd`, a number, a prior or a column, and β ~ N(prior_mean, prior_sd²).
+    σ is `noise_sd`: a number, a prior, a column, or a predictor for log σ. The coefficients are
+    β ~ N(prior_mean, prior_sd²).
     In the conjugate form, σ² ~ `noise_variance_prior` and β | σ ~ N(prior_mean, σ²
     relative_prior_sd²), so that the data are Student-t.
     """
@@ -183,6 +184,12 @@ class LinearRegression(ContinuousRegression):
         self, rngs: Generators, tables: Iterable[Data], parts: Parts, values: Values, fixed: Fixed
     ) -> Outcomes:
         """All the data sets at once, unless the noise has a predictor."""
+        if "noise_sd" in fixed and not self.noise_variance_prior:
+            raise InputError(
+                "noise_sd has a formula, so fix noise_sd.coefficients"
+                if self._predicted()
+                else "noise_sd is already known, so it cannot be fixed"
+            )
         if self._predicted():
             return super()._outcomes(rngs, tables, parts, values, fixed)
         if variance := self.noise_variance_prior:
@@ -192,8 +199,6 @@ class LinearRegression(ContinuousRegression):
                 sigma[:] = fixed_number(fixed, "noise_sd", np.nan, 0)
             record(fixed, "noise_sd", sigma)
             values = {**values, "noise_sd": sigma}
-        elif "noise_sd" in fixed:
-            raise InputError("noise_sd is already known, so it cannot be fixed")
         means = parts.eta.draw(rngs, values, fixed)
         noise = np.array([rng.standard_normal(means.shape[1]) for rng in rngs])
         sds = np.reshape(values["noise_sd"], (-1, 1)) * parts.eta.levels.reshape(means.shape)
@@ -212,6 +217,8 @@ class LinearRegression(ContinuousRegression):
 
 
 class _UncollapsedRegression(LinearRegression):
+    """With its coefficients left to particles, so that its rows are independent given them."""
+
     @property
     def _collapses(self) -> bool:
         return False
