@@ -140,6 +140,9 @@ class Data:
         """The columns, with those that could not be read."""
         return list(dict.fromkeys([*self.frame.columns, *self.caveats]))
 
+    def has_column(self, name: Any) -> bool:
+        return self.named(name) in self.names
+
     def _caveats_of(self, name: Hashable) -> Caveats:
         return self.caveats.get(self.named(name), Caveats())
 

@@ -20,9 +20,13 @@ FINEST = 1000
 ON_GRID = 1e-5
 
 
+def floating_point_error(outcomes: Floats) -> float:
+    return PRECISION * float(np.abs(outcomes).max())
+
+
 def rounding_floor(outcomes: Floats) -> float:
     """A hundredth of the outcomes' resolution, or their floating-point error if that is more."""
-    error = PRECISION * float(np.abs(outcomes).max())
+    error = floating_point_error(outcomes)
     gaps = np.diff(np.unique(outcomes))
     return max(SHARE_OF_STEP * _common_step(gaps[gaps > error]), error)
 

@@ -100,7 +100,8 @@ class LogisticRegression(BinomialRegression):
         return in_lanes(partial(_binomial, is_probit=False), eta, [y, trials], [])
 
     def derivatives(self, eta: Floats, y: Floats, trials: Floats) -> tuple[Floats, Floats]:
-        p, q = expit(eta), expit(-eta)
+        p = expit(eta)
+        q = expit(-eta)
         return y * q - (trials - y) * p, -trials * p * q
 
     def sample(self, rng: np.random.Generator, eta: Floats, trials: Floats) -> Outcomes:

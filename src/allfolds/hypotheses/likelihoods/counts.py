@@ -67,7 +67,9 @@ class NegativeBinomialRegression(CountRegression):
         return in_lanes(_negative_binomial, eta, [y], [shape, np.log(shape)])
 
     def derivatives(self, eta: Floats, y: Floats, shape: Floats) -> tuple[Floats, Floats]:
-        p, q = expit(eta - np.log(shape)), expit(np.log(shape) - eta)
+        log_odds = eta - np.log(shape)
+        p = expit(log_odds)
+        q = expit(-log_odds)
         return y * q - shape * p, -(y + shape) * p * q
 
     def sample(self, rng: np.random.Generator, eta: Floats, shape: Floats) -> Outcomes:

@@ -14,7 +14,7 @@ from allfolds.hypotheses.priors import is_prior
 from allfolds.hypotheses.regression.likelihood import Likelihood
 from allfolds.hypotheses.regression.parts import Parts
 from allfolds.hypotheses.regression.predictor import Predictor
-from allfolds.hypotheses.rounding import PRECISION, rounding_floor
+from allfolds.hypotheses.rounding import floating_point_error, rounding_floor
 from allfolds.hypotheses.unknowns import Link, Unknowns, unconstrained
 from allfolds.structures import (
     CoefficientLaw,
@@ -109,7 +109,7 @@ class Assembly:
         support = predictor.support
         # Under normal priors on a log scale, ties leave the evidence finite. Only floating point
         # puts a floor under such a scale.
-        error = PRECISION * float(np.abs(self.observed["y"]).max())
+        error = floating_point_error(self.observed["y"])
         link = Link.onto(support.above(error)) if support else None
         shape = (predictor.copies,) if predictor.elements else ()
         return LinearPredictor(np.ascontiguousarray(factor), predictor.prior_level, link, shape)

@@ -23,7 +23,7 @@ from allfolds.hypotheses.priors import InverseGammaVariance, LogNormalPrior
 from allfolds.hypotheses.regression.parts import Parts
 from allfolds.hypotheses.regression.predictor import Predictor
 from allfolds.hypotheses.regression.prior import Width
-from allfolds.hypotheses.rounding import PRECISION, rounding_floor
+from allfolds.hypotheses.rounding import floating_point_error, rounding_floor
 from allfolds.hypotheses.supports import NOISE, WIDTH
 from allfolds.hypotheses.unknowns import Unknowns
 from allfolds.numerics.accurate import accurate_residual
@@ -176,7 +176,7 @@ def _bind_mixed(
         factors, residual / levels, data.order, data.starts, same_noise=noise is None
     )
     widths = Unknowns.of(parts.values, parts.unknowns, rounding_floor(outcomes) / levels.max())
-    error = max(PRECISION * float(np.abs(outcomes).max() / levels.max()), NOISE.floor)
+    error = max(floating_point_error(outcomes) / float(levels.max()), NOISE.floor)
     structure = MixedGaussian(
         data.order,
         data.starts,

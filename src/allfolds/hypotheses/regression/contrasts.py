@@ -53,7 +53,7 @@ def _missing_margins(formula: SafeFormula) -> tuple[str, ...]:
 
 def _coded(factor: str, data: Data) -> tuple[Design, bool]:
     """One factor's columns, and whether it is categorical."""
-    code = f"`{factor}`" if data.named(factor) in data.names else factor
+    code = f"`{factor}`" if data.has_column(factor) else factor
     design = build_design(f"0 + {code}", data)
     reduced = build_design(f"1 + {code}", data).names
     # Only categories give up a column to an intercept.

@@ -50,8 +50,7 @@ class RandomEffect(Settings):
     def groupings(self, data: Data) -> list[tuple[str, ...]]:
         if not isinstance(self.by, str):
             return [tuple(self.by)]
-        is_column = data.named(self.by) in data.names
-        return [(self.by,)] if is_column else groupings_in(self.by)
+        return [(self.by,)] if data.has_column(self.by) else groupings_in(self.by)
 
 
 class RandomIntercept(RandomEffect):
@@ -224,7 +223,7 @@ def _slopes(slope: RandomSlope, groupings: Groupings) -> Iterator[Effect]:
 
 def _of(slope: RandomSlope, data: Data) -> str:
     """As a formula's term. A column's name needs no backticks, whatever it holds."""
-    if data.named(slope.of) in data.names:
+    if data.has_column(slope.of):
         return f"`{slope.of}`"
     if _reads_as_a_formula(slope.of):
         raise InputError(

@@ -28,7 +28,7 @@ def as_number(text: str) -> float | None:
 
 def as_formula(text: str, data: Data) -> str:
     """With no intercept. A column's name needs no backticks, whatever it holds."""
-    if data.named(text) in data.names:
+    if data.has_column(text):
         return f"0 + `{text}`"
     return "0" if as_number(text) is not None else f"0 + I({text})"
 

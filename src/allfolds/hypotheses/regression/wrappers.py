@@ -87,10 +87,13 @@ class Hurdle(Likelihood):
 
     def _given_positive(self, eta: Floats, y: Floats, **given: Floats) -> Floats:
         of_zero = self.inner.log_density(eta=eta.copy(), y=0 * y, **given)
-        of_one = self.inner.log_density(eta=eta.copy(), y=0 * y + 1, **given)
-        of_one += self.inner.constant(y=0 * y + 1, **self._covariates(given))
+        of_positive = log_one_minus_exp(of_zero)
         # Where f(0) rounds to 1, the rest is f(1) to within rounding.
-        of_positive = np.where(of_zero < -NEARLY_CERTAIN, log_one_minus_exp(of_zero), of_one)
+        if not (has_digits := of_zero < -NEARLY_CERTAIN).all():
+            one = np.ones_like(y)
+            of_one = self.inner.log_density(eta=eta.copy(), y=one, **given)
+            of_one += self.inner.constant(y=one, **self._covariates(given))
+            of_positive = np.where(has_digits, of_positive, of_one)
         return np.asarray(self.inner.log_density(eta=eta, y=y, **given) - of_positive)
 
     def _covariates(self, given: dict[str, Any]) -> dict[str, Any]:
