@@ -31,8 +31,6 @@ SCALE_BUDGET_SECONDS = 30.0
 EVIDENCE_SHARE, SHARPENING_SECONDS = 0.1, 1.5
 #: If the curve's sum misses the evidence by so many of its errors: more sweeps; and then, failure.
 DOUBT, AGREEMENT = 3.0, 5.0
-#: A rival with more than this many times the sweeps is so much noisier that pairing gains nothing.
-MATCHED = 4
 
 
 class ParticleRun:
@@ -174,7 +172,7 @@ class ParticleRun:
         self._workers = self._whole.workers = workers
         self._fitters.model.report = workers.advance
         theirs = np.array([*(rivals.get(k, 0) for k in self.sweeps), 0, 0])
-        matched = np.minimum(theirs, np.minimum(MATCHED * self.done, self.most()))
+        matched = np.minimum(theirs, self.most())
         estimate = self._sampled(np.maximum(self.done, matched))
         # A few orders can miss a rare kind of subset, and more of them cure that.
         if not abs(estimate.residual_z) <= DOUBT:

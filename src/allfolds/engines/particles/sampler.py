@@ -19,6 +19,7 @@ from allfolds.engines.particles.modes import find_modes
 from allfolds.engines.particles.moves import DegenerateError, Move, crank_nicolson
 from allfolds.engines.particles.prediction import HeldOutPredictor
 from allfolds.engines.particles.prior import PriorSummary, require_usable_prior
+from allfolds.engines.particles.proposal import WeightedDraws
 from allfolds.engines.particles.run import ParticleRun
 from allfolds.engines.particles.scouting import tempering_price
 from allfolds.engines.particles.whole import Whole
@@ -134,6 +135,15 @@ class ParticleSampler(Engine):
             return Ends(loo, total, "ends only", exact=False)
 
         return self._with_enough_draws(attempt, workers)
+
+    def posterior(self, workers: Workers) -> WeightedDraws:
+        """Weighted draws of θ given all the data, as a batch of one subset."""
+
+        def draws(fitters: Fitters) -> WeightedDraws:
+            fitter = replace(fitters(0), count=32 * self.draws())
+            return fitter.fit(np.arange(self.structure.d)[None], fitters.modes).draws
+
+        return self._with_enough_draws(draws, workers)
 
     def held_out(self, known: int) -> Floats:
         def scores(fitters: Fitters) -> Floats:
