@@ -15,6 +15,7 @@ from allfolds.structures import Tractable
 Method = Literal["auto", "exact", "sampled"]
 
 SAMPLED_LIMIT_SECONDS = 3600.0
+MAX_EVALUATIONS = 3e11
 
 
 class Options(Settings):

@@ -1,7 +1,7 @@
 """The user's rows, checked column by column as a hypothesis asks for them."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Any, Self, TypeVar, cast
@@ -387,12 +387,6 @@ class Data:
     def subset(self, rows: Ints) -> Any:
         """Some rows, in the form in which a user's own function receives them."""
         return self._consolidated.take(rows) if self.array is None else self.array[rows]
-
-    def subsets(self, rows: Ints) -> Iterator[Any]:
-        """The `subset` for each row of a matrix. One take and many slices beat many takes."""
-        taken, size = self.subset(rows.ravel()), rows.shape[1]
-        source = taken.iloc if self.array is None else taken
-        return (source[i * size : (i + 1) * size] for i in range(len(rows)))
 
 
 def _require_exact(name: Hashable, labels: Iterable[object]) -> None:

@@ -31,7 +31,6 @@ class JointPrior(Protocol):
 @dataclass(frozen=True)
 class Collapsed(Parametric):
     threads = plateaus = True
-    call_seconds = 0.0
 
     @abstractmethod
     def evaluate(
@@ -43,23 +42,32 @@ class Collapsed(Parametric):
         the datum out again would lose too many digits.
         """
 
-    def log_likelihood(self, theta: Floats, subsets: Ints) -> Floats:
-        total = self.evaluate(in_whole_vectors(theta), subsets, subsets[:, :0], within=False)[0]
-        # Only draws that stray to absurd widths overflow.
-        return np.fmax(total[:, : theta.shape[1]], -np.inf)
-
-    def scores(self, theta: Floats, given: Ints, held: Ints) -> Floats:
-        scores = self.evaluate(in_whole_vectors(theta), given, held, within=False)[1]
-        return np.ascontiguousarray(scores[..., : theta.shape[1]])
-
-    def scores_within(self, theta: Floats, given: Ints, held: Ints) -> Floats:
-        scores = self.evaluate(in_whole_vectors(theta), given, held, within=True)[1]
-        scores = np.ascontiguousarray(scores[..., : theta.shape[1]])
-        for s, j in np.argwhere(np.isnan(scores.sum(axis=2))):
-            lost, others = np.isnan(scores[s, j]), given[s, given[s] != held[s, j]]
+    def _evaluated(
+        self, theta: Floats, given: Ints, held: Ints, *, within: bool
+    ) -> tuple[Floats, Floats]:
+        """For any number of draws, and with no score lost."""
+        count = theta.shape[1]
+        total, scores = self.evaluate(in_whole_vectors(theta), given, held, within=within)
+        scores = np.ascontiguousarray(scores[..., :count])
+        for s, j in np.argwhere(np.isnan(scores.sum(axis=2))) if within else ():
+            lost = np.isnan(scores[s, j])
+            others = given[s, given[s] != held[s, j]]
             afresh = self.scores(theta[None, s, lost], others[None], held[None, s, j, None])
             scores[s, j, lost] = afresh[0, 0]
-        return scores
+        # Only draws that stray to absurd widths overflow.
+        return np.fmax(total[:, :count], -np.inf), scores
+
+    def log_likelihood(self, theta: Floats, subsets: Ints) -> Floats:
+        return self._evaluated(theta, subsets, subsets[:, :0], within=False)[0]
+
+    def scores(self, theta: Floats, given: Ints, held: Ints) -> Floats:
+        return self._evaluated(theta, given, held, within=False)[1]
+
+    def scores_within(self, theta: Floats, given: Ints, held: Ints) -> Floats:
+        return self._evaluated(theta, given, held, within=True)[1]
+
+    def conditionals(self, theta: Floats, given: Ints, held: Ints | None) -> tuple[Floats, Floats]:
+        return self._evaluated(theta, given, given if held is None else held, within=held is None)
 
 
 @dataclass(frozen=True)

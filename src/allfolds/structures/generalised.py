@@ -73,7 +73,6 @@ class GeneralisedLinear(IndependentRows):
 
     threads = True
     numbers_at_once = 2**16
-    row_seconds, call_seconds = 8e-9, 0.0
 
     #: The first is "eta".
     predictors: Mapping[str, LinearPredictor]
@@ -83,6 +82,8 @@ class GeneralisedLinear(IndependentRows):
     log_density: Callable[..., Floats]
     #: The first two of `log_density` in "eta", if they are known.
     derivatives: Callable[..., tuple[Floats, Floats]] | None
+    #: Whether `log_density` is concave in "eta".
+    log_concave: bool
 
     @cached_property
     def coefficients(self) -> int:
@@ -100,9 +101,8 @@ class GeneralisedLinear(IndependentRows):
         return found
 
     @property
-    def stays_skewed(self) -> bool:
-        """The data say little about the predictor of a parameter such as a share of extra zeros."""
-        return len(self.predictors) > 1
+    def is_log_concave(self) -> bool:
+        return self.log_concave and self.dimension == self.predictors["eta"].coefficients
 
     def sample_prior(self, rng: np.random.Generator, count: int) -> Floats:
         coefficients = rng.standard_normal((count, self.coefficients))
@@ -180,14 +180,38 @@ class GeneralisedLinear(IndependentRows):
         return Expansion(values[:, 0], (gradient[:, None] @ root)[:, 0], root.mT @ hessian @ root)
 
     @property
-    def draw_seconds(self) -> float:
-        return 2e-7 * (self.dimension - self.coefficients)
-
-    @property
     def expansion_points(self) -> int:
         if self.derivatives is None:
             return super().expansion_points
-        return 8 * len(stencil(self.dimension - self.coefficients)) + self.dimension
+        return LANES + len(stencil(self.dimension - self.coefficients))
+
+    def evaluations(self, given: int, held: int = 0) -> float:
+        """A predictor takes two operations for each coefficient."""
+        return super().evaluations(given, held) * max(1, self.coefficients / 25)
+
+    @property
+    def has_gradient(self) -> bool:
+        return not self.predictors["eta"].shape
+
+    def gradient(self, theta: Floats, subsets: Ints) -> Floats:
+        """Σ ℓ′ x for η's coefficients, with ℓ′ a forward difference in η. Any others take one each."""
+        factor = self.predictors["eta"].factor
+        p = factor.shape[1]
+        step = 1e-6 * np.sqrt(np.mean(factor[:64] ** 2) + 1e-300)
+        gradient = -theta.mT.copy()
+        for some, data in self.pieces(subsets, theta.shape[1]):
+            rows, padding = self.rows_in(subsets[some, data])
+            arguments = self.arguments(theta[some], rows)
+            rises = self.log_density(**arguments | {"eta": arguments["eta"] + step})
+            rises -= self.log_density(**arguments)
+            own = factor[rows] if padding is None else factor[rows] * ~padding[..., None]
+            gradient[some, :p] += own.mT @ rises / step
+        for place in range(p, self.dimension):
+            points = np.concatenate([theta, theta + STEP * np.eye(self.dimension)[place]], axis=1)
+            values = self.log_prior(points) + self.log_likelihood(points, subsets)
+            here, ahead = np.hsplit(values, 2)
+            gradient[:, place] = (ahead - here) / STEP
+        return gradient.mT
 
 
 @compiled

@@ -8,6 +8,7 @@ its own, and the integral has an *axis* for each.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import prod
 from typing import Any, NamedTuple, Self
 
@@ -142,13 +143,22 @@ class RandomInterceptModel(Collapsed):
     sd: float | Unknown
     #: The shared parameter that τ is in units of, if any.
     unit: str | None
-    log_concave: bool
     #: Unshifted lattices, with a like search for each θ, make the likelihood smooth in θ.
     smooth: bool = False
 
     @property
     def levels(self) -> int:
         return int(self.level.max()) + 1
+
+    @cached_property
+    def has_independent_data(self) -> bool:
+        """They are if no level has rows in two data."""
+        datum = np.repeat(np.arange(self.d), np.diff(self.starts))
+        return len(np.unique(self.level[self.order] * self.d + datum)) == len(np.unique(self.level))
+
+    @property
+    def log_concave(self) -> bool:
+        return self.plain.log_concave
 
     @property
     def _axes(self) -> int:
@@ -181,9 +191,9 @@ class RandomInterceptModel(Collapsed):
             return PRIMES[(levels > 32) + (self._axes > 2)]
         return 8 if levels <= 32 else 12 if levels <= 256 else 16
 
-    def seconds(self, given: int, held: int = 0) -> float:
+    def evaluations(self, given: int, held: int = 0) -> float:
         terms = self._axes * (self._nodes(given) * (2 - self.log_concave) + 9)
-        return self.plain.seconds(terms * (given + held))
+        return terms * self.plain.evaluations(given, held)
 
     def evaluate(
         self, theta: Floats, given: Ints, held: Ints, *, within: bool

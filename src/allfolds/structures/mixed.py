@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -107,16 +106,13 @@ class MixedGaussian(GaussianGivenWidths):
             return np.tile(totals, copies), np.tile(scores, copies)
         return totals, scores
 
-    @cached_property
-    def _row_seconds(self) -> float:
+    def evaluations(self, given: int, held: int = 0) -> float:
+        """Each row is rotated into a triangle with one row for each slot."""
         slots = len(self.tree.kind)
-        return 3e-9 + 1.5e-9 * slots + 1.5e-10 * slots**2
-
-    def seconds(self, given: int, held: int = 0) -> float:
         rows = len(self.rows.weights) / self.d
         # Rows with one noise sd are rotated into at most one for each node.
         fitted = min(given * rows, np.inf if self.noise_covariates.size else len(self.tree.parent))
-        return self._row_seconds * (1.5 * fitted + held * rows) + 4e-8 * self.dimension
+        return (1 + slots * (slots + 10) / 50) * (fitted + held * rows) + 4 * self.dimension
 
 
 def _stacked(entries: Sequence[Any], shape: tuple[int, int]) -> Floats:

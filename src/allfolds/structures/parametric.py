@@ -45,8 +45,8 @@ class Parametric(Structure, ABC):
     plateaus: ClassVar[bool] = False
     #: The most scores to ask for at once: many, where a call itself is costly.
     numbers_at_once: ClassVar[int] = 2**20
-    #: The nominal price of one subset, beside its draws.
-    call_seconds: ClassVar[float] = 5e-5
+    #: Whether the likelihood is a user's own, which may have narrow peaks anywhere.
+    is_users: ClassVar[bool] = False
 
     #: Datum j has the rows order[starts[j] : starts[j + 1]].
     order: Ints
@@ -75,8 +75,12 @@ class Parametric(Structure, ABC):
         """The same for data that are among the given ones, each given the others."""
 
     @abstractmethod
-    def seconds(self, given: int, held: int = 0) -> float:
-        """The nominal price at one θ of the likelihood, or of scoring so many held data."""
+    def conditionals(self, theta: Floats, given: Ints, held: Ints | None) -> tuple[Floats, Floats]:
+        """The log likelihood and the scores at once. With no `held`, those within the given data."""
+
+    @abstractmethod
+    def evaluations(self, given: int, held: int = 0) -> float:
+        """The work at one θ for so many data, where one row's log likelihood counts as 1."""
 
     def with_tighter_guards(self, factor: float) -> "Parametric | None":
         """This model with every guard against rounding so many times tighter, if it has any."""
@@ -88,9 +92,27 @@ class Parametric(Structure, ABC):
         return 0
 
     @property
-    def stays_skewed(self) -> bool:
-        """Whether the posterior may be far from normal even with many data for each parameter."""
+    def is_log_concave(self) -> bool:
+        """Whether every subset's posterior is known to be so, and thus to have one mode."""
         return False
+
+    @property
+    def starting_points(self) -> Floats:
+        """Values of θ from which to seek modes, beside the engine's own."""
+        return np.empty((0, self.dimension))
+
+    @property
+    def has_gradient(self) -> bool:
+        return False
+
+    def gradient(self, theta: Floats, subsets: Ints) -> Floats:
+        """Of log prior + log likelihood, in the shape of θ. It need only be roughly right."""
+        raise NotImplementedError
+
+    @property
+    def has_independent_data(self) -> bool:
+        """Whether the data are independent given θ."""
+        return self.has_independent_rows
 
     @property
     def has_independent_rows(self) -> bool:
@@ -160,9 +182,6 @@ class Parametric(Structure, ABC):
 class IndependentRows(Parametric):
     """Rows that are independent given θ, so that the given data tell no more than θ does."""
 
-    #: The nominal price of one row at one θ.
-    row_seconds: ClassVar[float] = 1.5e-8
-
     @abstractmethod
     def terms(self, theta: Floats, rows: Ints) -> Floats:
         """log P(row | θ), by subset, row and draw."""
@@ -187,13 +206,14 @@ class IndependentRows(Parametric):
             total[some] += self.scores(theta[some], subsets[some], subsets[some, data]).sum(axis=1)
         return total
 
-    @property
-    def draw_seconds(self) -> float:
-        """The nominal price of one θ beside its rows."""
-        return 0.0
+    def conditionals(self, theta: Floats, given: Ints, held: Ints | None) -> tuple[Floats, Floats]:
+        if held is None:
+            scores = self.scores(theta, given, given)
+            return scores.sum(axis=1), scores
+        return self.log_likelihood(theta, given), self.scores(theta, given, held)
 
-    def seconds(self, given: int, held: int = 0) -> float:
-        return (held or given) * self.rows_per_datum * self.row_seconds + self.draw_seconds
+    def evaluations(self, given: int, held: int = 0) -> float:
+        return (given + held) * self.rows_per_datum
 
 
 def in_whole_vectors(theta: Array) -> Array:

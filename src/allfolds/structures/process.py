@@ -79,8 +79,10 @@ class ProcessGaussian(GaussianGivenWidths):
             )
         return np.concatenate(parts, axis=2)
 
-    def seconds(self, given: int, held: int = 0) -> float:
-        k, more = given * self.rows_per_datum, held * self.rows_per_datum
-        pairs, products = k * (k / 2 + more) + more, k**2 * (k / 6 + more / 2)
-        kernels = min(pairs, len(self.distances))
-        return 6e-11 * products + 1e-9 * pairs + 8e-9 * kernels + 1e-8 * (k + more)
+    def evaluations(self, given: int, held: int = 0) -> float:
+        """A kernel's value counts as one, and so do 150 of a factorisation's products."""
+        k = given * self.rows_per_datum
+        more = held * self.rows_per_datum
+        pairs = k * (k / 2 + more) + more
+        products = k**2 * (k / 6 + more / 2)
+        return products / 150 + pairs / 10 + min(pairs, len(self.distances)) + k + more

@@ -73,7 +73,6 @@ class CoefficientPriors(Parametric):
 
     threads = plateaus = True
     numbers_at_once = 2**17
-    call_seconds = 0.0
 
     unit: GeneralisedLinear | RandomInterceptModel
     prior: JointPrior
@@ -142,12 +141,15 @@ class CoefficientPriors(Parametric):
     def scores_within(self, theta: Floats, given: Ints, held: Ints) -> Floats:
         return self.unit.scores_within(self._natural(theta), given, held)
 
-    def seconds(self, given: int, held: int = 0) -> float:
-        return self.unit.seconds(given, held) + 6e-8 * self.dimension
+    def conditionals(self, theta: Floats, given: Ints, held: Ints | None) -> tuple[Floats, Floats]:
+        return self.unit.conditionals(self._natural(theta), given, held)
+
+    def evaluations(self, given: int, held: int = 0) -> float:
+        return self.unit.evaluations(given, held) + 6 * self.dimension
 
     @property
-    def stays_skewed(self) -> bool:
-        return self.unit.stays_skewed
+    def has_independent_data(self) -> bool:
+        return self.unit.has_independent_data
 
     @property
     def levels(self) -> int:

@@ -1,101 +1,130 @@
-"""The scores below k = d, from random subsets.
+"""The scores at one scale below d.
 
-As in the engine for blocks, an order is set round a circle and cut into blocks, and each block is
-scored given the k − 1 data that follow it. So every order scores every datum once. All scales and
-all hypotheses share the orders, which makes the curve smooth and its differences precise.
+Each is first found roughly, as a mean likelihood over draws. Of those that the draws leave in doubt,
+a few are chosen with chances π in proportion to their likely errors. Each of these is computed again
+as a ratio of evidences, and its stream is corrected by (refit − rough) / π. That is the estimator of
+Horvitz and Thompson (1952), so the scores are right on average however poor the rough ones are.
 """
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from allfolds.arrays import Flags, Floats, Ints
-from allfolds.engines.particles.importance import Fitters
-from allfolds.engines.particles.prediction import HeldOutPredictor
-from allfolds.engines.sampling.scales import Knots
-from allfolds.engines.sampling.tolerance import Tolerance
-from allfolds.structures.probes import EVERY_SCALE, probes
-
-MAX_KNOTS = 80
-#: A subset's fit is worth scoring about this many data with.
-HELD_OUT = 64
-MAX_BLOCKS = 128
-#: Orders are drawn in runs of this many, so that they do not depend on how the work is cut.
-RUN = 8
-SUBSETS_AT_ONCE = 128
-
-
-def first_knots(d: int) -> Knots:
-    return Knots(d, d) if d <= EVERY_SCALE else Knots(d, 0, tuple(probes(d).tolist()))
-
-
-def rough_gaps(knots: Knots, scores: Floats, tolerance: Tolerance) -> Flags:
-    """Where the spline may miss a turn by over half of the error allowed."""
-    allowed = tolerance.allowed(knots.scales, scores.mean(axis=0), scores[:, -1].mean())
-    return knots.interpolation_error(scores) > np.minimum(allowed[1:], allowed[:-1]) / 2
-
-
-def finer_knots(knots: Knots, scores: Floats, tolerance: Tolerance) -> Knots:
-    rough = rough_gaps(knots, scores, tolerance)
-    return knots.halved(rough) if 0 < rough.sum() <= MAX_KNOTS - len(knots.scales) else knots
+from allfolds.arrays import Floats, Ints
+from allfolds.engines.particles.importance import Fit, Fitter, batches
+from allfolds.engines.particles.orders import Layout, Sweep
+from allfolds.engines.particles.pool import Pool, pool_errors
+from allfolds.engines.particles.prediction import (
+    Doubts,
+    judged,
+    own_scores,
+    refits_wanted,
+    refitted_scores,
+)
+from allfolds.engines.particles.proposal import Proposal
 
 
 @dataclass(frozen=True)
-class OrderScorer:
-    """Scores whole orders at one scale."""
+class Drawing:
+    """Where the draws at one scale come from."""
 
-    fitters: Fitters
-    loo: Floats
-    influence: Floats
+    #: For each subset, or in the pool.
+    count: int
+    #: The proposal of the pool that a sweep's subsets share, if they do.
+    pooled: Proposal | None = None
+    #: Whether a subset's own proposal is refitted, and whether it is then tempered in any case.
+    adapts: bool = True
+    tempers: bool = False
+
+    def fit(self, fitter: Fitter, subsets: Ints) -> Fit:
+        fit = fitter.laplace(subsets)
+        if self.tempers:
+            return replace(fit, hard=np.ones(len(subsets), bool))
+        return fitter.adapted(fit) if self.adapts else fit
+
+
+@dataclass(frozen=True)
+class ScaleScorer:
+    fitter: Fitter
+    layout: Layout
+    drawing: Drawing
+    #: Each datum's LOO score.
+    usual: Floats
+    #: That of the orders.
     seed: int
 
-    def blocks(self, k: int) -> int:
-        """Few, unless a rare datum has much of the influence: it must often be a training datum.
-
-        They are a power of 2, so that hypotheses with fewer blocks share their subsets.
-        """
-        d, influence = len(self.loo), self.influence / max(self.influence.max(), 1e-300)
-        influential = influence.sum() ** 2 / max(np.sum(influence**2), 1e-300)
-        rare = d / (2 * max(1.0, influential) * (k - 1)) if k > 1 else 1
-        # Small subsets are cheap, and their scores are skewed.
-        most = max(4 if k < 16 else 8, min(d / 1024, 64))
-        ample = most if k < 16 else max(2, min(d / max(HELD_OUT, 2 * k), most))
-        wanted = max(ample, min(rare, MAX_BLOCKS))
-        blocks: int = 2 ** round(math.log2(wanted))
-        while math.ceil(d / blocks) > d - k + 1:
-            blocks *= 2
-        return blocks
-
-    def batches(self, k: int, orders: range) -> list[range]:
-        """The orders in batches, of a size that keeps NumPy busy and memory small."""
-        runs = min(SUBSETS_AT_ONCE / self.blocks(k), 2**16 / len(self.loo)) / RUN
-        step = RUN * max(1, int(runs))
-        return [orders[first : first + step] for first in range(0, len(orders), step)]
-
     @np.errstate(all="ignore")
-    def score(self, k: int, orders: range, error: float, stage: int) -> tuple[Floats, float]:
-        """Each datum's score, by order, and the nominal seconds spent. `error` is the aim at k."""
-        d, width = len(self.loo), math.ceil(len(self.loo) / self.blocks(k))
-        shuffled = np.vstack([self._run(stage, first // RUN) for first in orders[::RUN]])
-        starts = np.arange(0, d, width)[:, None]
-        # The last block wraps round, and its spare scores are dropped.
-        held = shuffled[:, (starts + np.arange(width)) % d].reshape(-1, width)
-        subsets = shuffled[:, (starts + width + np.arange(k - 1)) % d].reshape(len(held), k - 1)
-        fitter = self.fitters(3 + stage, k, orders.start, k=k)
-        step, scores = (
-            max(1, 2**16 // fitter.count // len(self.fitters.modes.centre)),
-            np.empty(held.shape),
-        )
-        for some in (slice(first, first + step) for first in range(0, len(held), step)):
-            predictor = HeldOutPredictor(
-                fitter, fitter.fit(subsets[some], self.fitters.modes), subsets[some]
-            )
-            scores[some] = predictor.unbiased(held[some], self.loo, error)
-        by_datum = np.empty(shuffled.shape)
-        np.put_along_axis(by_datum, shuffled, scores.reshape(len(shuffled), -1)[:, :d], axis=1)
-        return by_datum, fitter.model.seconds
+    def score(self, numbers: range, error: float) -> tuple[Floats, float]:
+        """T[j, k] less the LOO score, by stream and datum and summed over some sweeps.
 
-    def _run(self, stage: int, number: int) -> Ints:
-        orders = np.tile(np.arange(len(self.loo)), (RUN, 1))
-        return np.random.default_rng([self.seed, stage, number]).permuted(orders, axis=1)
+        `error` is the aim for the mean of these sweeps. It also returns the evaluations spent.
+        """
+        layout = self.layout
+        fitter = self.fitter.for_task(layout.k, numbers.start)
+        sums = np.zeros((layout.tuning.streams, layout.d))
+        reach = layout.d - layout.k + 1 if self.drawing.pooled else layout.reach
+        rough = self._pooled if self.drawing.pooled else self._own
+        sweeps = [layout.sweep(self.seed, number, reach) for number in numbers]
+        parts = zip(*(vars(sweep).values() for sweep in sweeps), strict=True)
+        joined = Sweep(*map(np.concatenate, parts))
+        doubts = _joined(rough(fitter, joined, sums))
+        self._correct(fitter, joined, doubts, sums, error)
+        return sums, fitter.model.evaluations
+
+    def _own(self, fitter: Fitter, sweep: Sweep, sums: Floats) -> list[Doubts]:
+        doubts = []
+        p = fitter.model.structure.dimension
+        each = max(self.layout.k * p / 4, sweep.held.shape[1], fitter.modes.root.size)
+        for some in batches(len(sweep.given), each):
+            fit = self.drawing.fit(fitter, sweep.given[some])
+            held = sweep.held[some]
+            weights = sweep.weights[some]
+            rough = own_scores(fitter, fit, held, self.drawing.count)
+            trusted = self.layout.tuning.trusted_variance
+            scores, doubted = judged(rough, held, weights, self.usual, trusted)
+            places = sweep.stream[some, None] * self.layout.d + held
+            np.add.at(sums.ravel(), places.ravel(), (weights * (scores - self.usual[held])).ravel())
+            doubts.append(replace(doubted, subset=doubted.subset + some.start))
+        return doubts
+
+    def _pooled(self, fitter: Fitter, sweep: Sweep, sums: Floats) -> list[Doubts]:
+        """Each sweep has a pool of its own, so that more sweeps make the pool's error less too."""
+        assert self.drawing.pooled is not None
+        doubts = []
+        every = np.arange(self.layout.d)
+        trusted = self.layout.tuning.trusted_variance
+        for some in batches(len(sweep.given), 1, self.layout.subsets):
+            pool = Pool.of(fitter, self.drawing.pooled, every, self.drawing.count)
+            weights = np.zeros((self.layout.subsets, len(every)))
+            np.put_along_axis(weights, sweep.held[some], sweep.weights[some], axis=1)
+            by_slice = pool.sums(sweep.given[some])
+            fitter.model.spend(self.drawing.count * len(weights) * (0.2 + len(every) / 150))
+            rough = pool.scores(by_slice)
+            held = np.broadcast_to(every, weights.shape)
+            scores, doubted = judged(rough, held, weights, self.usual, trusted)
+            owners = sweep.stream[some] == np.arange(len(sums))[:, None]
+            sums += owners @ (weights * (scores - self.usual))
+            # A doubted score is corrected, and so keeps none of the pool's error.
+            kept = (rough.variances[:, ::-1] <= trusted) & (rough.scores > -np.inf)
+            sums += pool_errors(by_slice, kept * weights[:, None] / len(sums))
+            doubts.append(replace(doubted, subset=doubted.subset + some.start))
+        return doubts
+
+    def _correct(
+        self, fitter: Fitter, sweep: Sweep, doubts: Doubts, sums: Floats, error: float
+    ) -> None:
+        sizes = doubts.weight * doubts.likely_error
+        if not sizes.size:
+            return
+        wanted = min(refits_wanted(sizes.sum() / sweep.weights.sum(), error), len(sweep.given))
+        chances = np.minimum(1, sizes * (wanted / sizes.sum()))
+        chosen = np.flatnonzero(fitter.rng.random(len(chances)) < chances)
+        subset = doubts.subset[chosen]
+        datum = doubts.datum[chosen]
+        refits = refitted_scores(fitter, sweep.given[subset], datum, 2 * fitter.count)
+        misses = (refits - doubts.score[chosen]) * doubts.weight[chosen] / chances[chosen]
+        np.add.at(sums, (sweep.stream[subset], datum), misses)
+
+
+def _joined(parts: list[Doubts]) -> Doubts:
+    return Doubts(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))

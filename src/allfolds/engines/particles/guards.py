@@ -6,14 +6,10 @@ log evidence of a subset moves by log E[f′ / f], where the mean is over its po
 estimated from weighted draws, and a model is refused if it is not negligible.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import logsumexp
 
 from allfolds.arrays import Ints
-from allfolds.engines.particles.curve import first_knots
-from allfolds.engines.particles.importance import Fitters
 from allfolds.engines.particles.proposal import WeightedDraws
 from allfolds.engines.sampling.tolerance import PARTICLE_TOLERANCE
 from allfolds.errors import InputError
@@ -23,10 +19,6 @@ from allfolds.structures import Parametric
 TIGHTER = 3.0
 #: A smaller change in a log evidence is lost in the default Monte Carlo error of the scores.
 NEGLIGIBLE = 2 * PARTICLE_TOLERANCE
-#: At each size, subsets are tried that hold about so many data in all.
-DATA_TRIED = 256
-#: But no more subsets than this.
-MOST_SUBSETS = 64
 #: A draw whose log weight is this far below the best cannot matter, and may have no digits left.
 WEIGHTLESS = 50.0
 
@@ -52,21 +44,3 @@ def require_unguarded(structure: Parametric, subsets: Ints, draws: WeightedDraws
             "with low at the outcomes' resolution, or give it as a number. Give a shape or a "
             "precision a prior with a light tail, such as gamma"
         )
-
-
-def try_random_subsets(fitters: Fitters, size: int) -> None:
-    """The subsets are the same for every seed, so that a refusal does not come and go with it."""
-    structure = fitters.model.structure
-    if structure.with_tighter_guards(TIGHTER) is None:
-        return
-    rng = np.random.default_rng(size)
-    count = 1 if size == structure.d else int(np.clip(DATA_TRIED // size, 1, MOST_SUBSETS))
-    subsets = np.array([rng.choice(structure.d, size, replace=False) for _ in range(count)])
-    fitter = replace(fitters(k=size), rng=rng)
-    require_unguarded(structure, subsets, fitter.fit(subsets, fitters.modes).draws)
-
-
-def try_every_scale(fitters: Fitters) -> None:
-    """A few tied outcomes can have an unbounded density, though all the data together have not."""
-    for size in first_knots(fitters.model.structure.d).scales[:-1].tolist():
-        try_random_subsets(fitters, size)

@@ -7,8 +7,8 @@ from scipy.special import logsumexp, softmax
 
 from allfolds.arrays import Floats
 from allfolds.engines.particles.guards import require_unguarded
-from allfolds.engines.particles.importance import Fitter
 from allfolds.engines.particles.laplace import Peaks
+from allfolds.engines.particles.model import MeteredModel
 from allfolds.engines.particles.proposal import WeightedDraws
 from allfolds.structures import Parametric
 from allfolds.structures.parametric import Expansion
@@ -17,13 +17,13 @@ from allfolds.structures.parametric import Expansion
 WEIGHTLESS = 1e-100
 
 
-def waic(fitter: Fitter, modes: Peaks) -> float:
+def waic(model: MeteredModel, posterior: WeightedDraws) -> float:
     """Σ_j log E P(D_j | θ) − Var log P(D_j | θ), from weighted draws of θ (Watanabe 2010)."""
-    every = np.arange(fitter.model.structure.d)[None]
-    theta, log_weights = fitter.fit(every, modes).draws
-    weights, total = softmax(log_weights[0]), 0.0
-    weights = weights[kept := weights > WEIGHTLESS]
-    for _, _, terms in fitter.model.scores(theta, every):
+    weights = softmax(posterior.log_weights[0])
+    kept = weights > WEIGHTLESS
+    weights = weights[kept]
+    total = 0.0
+    for _, terms in model.scores_within(posterior.theta):
         own = terms[0][:, kept]
         variances = (own - (own @ weights)[:, None]) ** 2 @ weights
         total += np.sum(logsumexp(own, axis=1, b=weights) - variances)

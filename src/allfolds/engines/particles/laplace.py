@@ -6,6 +6,7 @@ import numpy as np
 
 from allfolds.arrays import Floats, Ints
 from allfolds.engines.particles.model import MeteredModel
+from allfolds.numerics import triangular
 
 MAX_STEPS = 60
 #: Newton's method stops within about the root of this many sds of the mode.
@@ -17,7 +18,7 @@ WIDEST = 2.0
 
 
 class Peaks(NamedTuple):
-    """Normal distributions, each the law of centre + root z with z standard normal."""
+    """Normal distributions, each the law of centre + root z. A root is lower triangular."""
 
     centre: Floats
     root: Floats
@@ -52,7 +53,7 @@ def climb(
         slope = (found.gradient[smooth, None] @ factor).mT
         step[moved], rise[moved] = (root[moved] @ slope)[..., 0], np.sum(slope**2, axis=(1, 2))
         damping[active] = np.where(better, np.minimum(1, 3 * damping[active]), damping[active] / 4)
-        mass = value[active] + np.linalg.slogdet(root[active])[1]
+        mass = value[active] + triangular.log_determinant(root[active])
         gained = active[better & (mass > most[active] - SLACK)]
         most[active] = np.maximum(most[active], mass)
         # So close to the mode, the last step is safe to take on trust.
@@ -68,13 +69,12 @@ def climb(
 
 def _root_of_inverse(curvature: Floats, floor: Floats) -> Floats:
     """R with R Rᵀ = curvature⁻¹. A curvature below `floor` is made positive, and raised by it."""
-    try:
-        np.linalg.cholesky(curvature - floor)
-        return np.asarray(np.linalg.inv(np.linalg.cholesky(curvature)).mT)
-    except np.linalg.LinAlgError:
+    flat = np.isnan(triangular.cholesky(curvature - floor)[:, -1, -1])
+    if flat.any():
         # A negative curvature still gives the distance over which the slope changes.
-        values, vectors = np.linalg.eigh(curvature)
-        values = np.abs(values)
-        lowest = np.einsum("sij,sik,skj->sj", vectors, floor, vectors)
-        values = np.maximum(np.maximum(values, lowest), 1e-14 * values.max(axis=1, keepdims=True))
-        return np.asarray(vectors / np.sqrt(values)[:, None])
+        values, vectors = np.linalg.eigh(curvature[flat])
+        lowest = np.sum(vectors * (floor[flat] @ vectors), axis=1)
+        values = np.maximum(np.abs(values), lowest)
+        values = np.maximum(values, 1e-13 * values.max(axis=1, keepdims=True))
+        curvature[flat] = (vectors * values[:, None]) @ vectors.mT
+    return triangular.root_of_inverse(curvature)

@@ -7,53 +7,70 @@ import numpy as np
 
 from allfolds.arrays import Floats, Ints
 from allfolds.engines.particles.prior import PriorSummary
+from allfolds.engines.particles.tuning import Tuning
 from allfolds.errors import InputError
 from allfolds.structures import Parametric
 from allfolds.structures.parametric import Expansion
 
-#: The nominal price of a draw apart from its likelihood, for each parameter and three more.
-DRAW_SECONDS = 3e-8
-#: And of a batch, apart from its subsets.
-BATCH_SECONDS = 4e-4
-
 
 @dataclass
 class MeteredModel:
-    """One task's view. `report` hears of each nominal second that it spends."""
+    """One task's view. `report` hears of each evaluation that it spends."""
 
     structure: Parametric
     prior: PriorSummary
-    report: Callable[[float], None] = lambda seconds: None
-    seconds: float = 0.0
+    tuning: Tuning
+    report: Callable[[float], None] = lambda evaluations: None
+    evaluations: float = 0.0
 
-    def _spend(self, subsets: Ints, draws: int, each: float = 0.0, held: int = 0) -> None:
-        of_draws = draws * (self.structure.seconds(subsets.shape[1], held) + each)
-        seconds = BATCH_SECONDS + len(subsets) * (self.structure.call_seconds + of_draws)
-        self.seconds += seconds
-        self.report(seconds)
+    def per_draw(self, given: int, held: int = 0) -> float:
+        """Making a draw and weighing it count as an evaluation for each parameter, and two more."""
+        return self.structure.evaluations(given, held) + self.structure.dimension + 2
 
-    def evaluate(self, theta: Floats, subsets: Ints) -> tuple[Floats, Floats, Floats]:
-        """θ, with stand-ins outside the support; the log prior; and the log likelihood."""
-        self._spend(subsets, theta.shape[1], DRAW_SECONDS * (3 + theta.shape[2]))
+    def spend(self, evaluations: float) -> None:
+        self.evaluations += evaluations
+        self.report(evaluations)
+
+    def log_prior(self, theta: Floats) -> tuple[Floats, Floats]:
+        """θ, with stand-ins outside the support, and the normalised log prior."""
         log_prior, theta = self.structure.inside(theta)
-        log_likelihood = self.structure.log_likelihood(theta, subsets)
-        if np.isnan(log_prior + log_likelihood).any():
-            raise InputError("the prior or the likelihood is NaN at some values of the parameters")
-        return theta, log_prior - self.prior.log_normaliser.value, log_likelihood
+        return theta, _defined(log_prior) - self.prior.log_normaliser
 
-    def scores(
+    def log_likelihood(self, theta: Floats, subsets: Ints) -> Floats:
+        self.spend(theta[..., 0].size * self.per_draw(subsets.shape[1]))
+        return _defined(self.structure.log_likelihood(theta, subsets))
+
+    def log_posterior(self, theta: Floats, subsets: Ints) -> Floats:
+        """Of prior × likelihood, by subset and draw."""
+        theta, log_prior = self.log_prior(theta)
+        return log_prior + self.log_likelihood(theta, subsets)
+
+    def conditionals(
         self, theta: Floats, given: Ints, held: Ints | None = None
-    ) -> Iterator[tuple[slice, slice, Floats]]:
-        """log P(D_j | D_given, θ) in pieces, each with the subsets and the data that it covers.
+    ) -> tuple[Floats, Floats]:
+        """See `Parametric.conditionals`."""
+        scored = (given if held is None else held).shape[1]
+        self.spend(theta[..., 0].size * self.per_draw(given.shape[1], scored))
+        log_likelihood, scores = self.structure.conditionals(theta, given, held)
+        return _defined(log_likelihood), scores
 
-        With no `held` data, each given datum is scored given the others.
-        """
-        score = self.structure.scores_within if held is None else self.structure.scores
-        held = given if held is None else held
-        self._spend(given, theta.shape[1], held=held.shape[1])
-        for some, data in self.structure.pieces(held, theta.shape[1]):
-            yield some, data, score(theta[some], given[some], held[some, data])
+    def scores_within(self, theta: Floats) -> Iterator[tuple[slice, Floats]]:
+        """Each datum's score given all the others, a few data at a time, for a batch of one."""
+        every = np.arange(self.structure.d)[None]
+        for _, data in self.structure.pieces(every, theta.shape[1]):
+            self.spend(theta.shape[1] * self.per_draw(every[:, data].size))
+            yield data, self.structure.scores_within(theta, every, every[:, data])
 
     def expansion(self, theta: Floats, subsets: Ints, root: Floats, power: float) -> Expansion:
-        self._spend(subsets, self.structure.expansion_points, 5 * DRAW_SECONDS)
+        self.spend(len(theta) * self.structure.expansion_points * self.per_draw(subsets.shape[1]))
         return self.structure.expansion(theta, subsets, root, power)
+
+    def gradient(self, theta: Floats, subsets: Ints) -> Floats:
+        self.spend(2 * theta[..., 0].size * self.per_draw(subsets.shape[1]))
+        return self.structure.gradient(theta, subsets)
+
+
+def _defined(values: Floats) -> Floats:
+    if np.isnan(values).any():
+        raise InputError("the prior or the likelihood is NaN at some values of the parameters")
+    return values

@@ -1,25 +1,26 @@
-"""The search for the posterior's modes, from which every subset's own search starts.
-
-Draws from the prior never reach a mode that only many data support. So half of the searches first
-climb the likelihood alone, and some start far outside the prior.
-"""
+"""The search for the posterior's modes, from which every subset's own search starts."""
 
 import numpy as np
+from scipy.special import logsumexp
 
 from allfolds.arrays import Flags, Floats, Ints
+from allfolds.engines.particles import starts
 from allfolds.engines.particles.laplace import Peaks, climb
 from allfolds.engines.particles.model import MeteredModel
 from allfolds.engines.particles.moves import DegenerateError
 from allfolds.errors import InputError
+from allfolds.numerics import triangular
 
-#: Starts are drawn from the prior, widened by these factors.
-WIDENINGS = 1, 1, 4, 30
-STARTS = 32
-MAX_MODES = 8
+#: Climbs start from so many of the best draws of each kind, unless there are several modes.
+STARTS = 4
+#: Modes that hold little mass are kept too, up to this many in all.
+LESSER_MODES = 8
 #: The prior's power while the likelihood is climbed. It still keeps a flat direction finite.
 FAINT = 1e-6
 #: A mode this far below the best, at every power of the likelihood, has no mass to speak of.
 NEGLIGIBLE = 30.0
+#: One that is less than this below the total is never left out.
+MATTERS = 5.0
 #: Where a line is searched for a valley. Even steps could all land on periodic peaks.
 STOPS = np.linspace(0, 1, 12) ** np.sqrt(1.5)
 #: The first climbs use no more rows than this.
@@ -28,52 +29,59 @@ MAX_ROWS = 2_000
 
 def find_modes(model: MeteredModel, rng: np.random.Generator) -> Peaks:
     """Laplace's approximation at each mode that can matter to some subset."""
-    peaks = _search(model, STARTS, rng)
+    structure = model.structure
+    every = np.arange(structure.d)
+    if structure.is_log_concave:
+        start = _unsized(model, model.prior.centre[None])
+        return climb(model, every[None], start, close=1e-3)[0]
+    some = rng.permutation(every)[: max(1, MAX_ROWS * structure.d // len(structure.order))]
+    found = _from_both_sides(model, some, starts.scattered(model, some, STARTS, rng))
+    if structure.is_users:
+        tried = some[: 4 * model.tuning.most_modes]
+        found = _joined(found, starts.sized(model, some, starts.needles(model, tried, rng)))
+    peaks = _summits(model, some, found)
     # Where there are several, there may be more.
     if len(peaks.centre) > 2:
-        peaks = _search(model, 8 * STARTS, rng)
+        more = _from_both_sides(model, some, starts.scattered(model, some, 4 * STARTS, rng))
+        peaks = _summits(model, some, _joined(peaks, more))
+        for _ in range(2):
+            more = _unsized(model, starts.crossed(model, some, peaks.centre[0], rng))
+            peaks = _summits(model, some, _joined(peaks, more))
+    if len(some) < len(every):
+        peaks = _summits(model, every, peaks)
+    peaks = _weighty(model, every, peaks, rng)
     if _prior_has_its_own(model, peaks, rng):
-        own = model.prior.centre[None], model.prior.root[None]
-        peaks = Peaks(*(np.concatenate(pair) for pair in zip(peaks, own, strict=True)))
+        peaks = _joined(peaks, Peaks(model.prior.centre[None], model.prior.root[None]))
     return peaks
 
 
-def _search(model: MeteredModel, count: int, rng: np.random.Generator) -> Peaks:
-    structure = model.structure
-    every = np.arange(structure.d)
-    some = rng.permutation(every)[: max(1, MAX_ROWS * structure.d // len(structure.order))]
-    starts = _starts(model, some, count, rng)
-    faint = climb(model, _copies(some, starts), starts, FAINT)[0]
-    peaks = Peaks(*(np.concatenate(pair) for pair in zip(starts, faint, strict=True)))
-    for data in [some, every][: 1 + (len(some) < len(every))]:
-        peaks, masses = climb(model, _copies(data, peaks), peaks, close=1e-3)
-        peaks = _distinct(model, data, peaks, masses)
-    return _weighty(model, every, peaks)
+def _unsized(model: MeteredModel, points: Floats) -> Peaks:
+    """Narrow enough for the finite differences of a first step."""
+    return Peaks(points, np.tile(model.prior.root / 100, (len(points), 1, 1)))
+
+
+def _joined(first: Peaks, second: Peaks) -> Peaks:
+    return Peaks(*(np.concatenate(pair) for pair in zip(first, second, strict=True)))
+
+
+def _from_both_sides(model: MeteredModel, data: Ints, points: Floats) -> Peaks:
+    """The points, and where they lead on the likelihood alone, however far from the prior."""
+    start = _unsized(model, points)
+    return _joined(start, climb(model, _copies(data, start), start, FAINT)[0])
+
+
+def _summits(model: MeteredModel, data: Ints, start: Peaks) -> Peaks:
+    return _distinct(model, data, *climb(model, _copies(data, start), start, close=1e-2))
 
 
 def _copies(data: Ints, peaks: Peaks) -> Ints:
     return np.broadcast_to(data, (len(peaks.centre), len(data)))
 
 
-def _starts(model: MeteredModel, data: Ints, count: int, rng: np.random.Generator) -> Peaks:
-    """From each widening, the candidates that fit best, and as many others for their variety."""
-    prior, starts = model.prior, []
-    for widening in WIDENINGS:
-        drawn = model.structure.sample_prior(rng, count * (32 if widening == 1 else 2))
-        theta = prior.centre + widening * (drawn - prior.centre)
-        _, log_prior, fits = model.evaluate(theta[None], data[None])
-        possible = np.flatnonzero(log_prior[0] + fits[0] > -np.inf)
-        half = count // len(WIDENINGS) // 2
-        starts += [theta[possible[:half]], theta[possible[np.argsort(-fits[0, possible])[:half]]]]
-    centre = np.concatenate([prior.centre[None], *starts])
-    return Peaks(centre, np.tile(prior.root / 100, (len(centre), 1, 1)))
-
-
 def _parted(model: MeteredModel, subsets: Ints, here: Floats, there: Floats) -> Flags:
     """Whether each subset's posterior has a valley between two points."""
     line = here[:, None] + STOPS[:, None] * (there - here)[:, None]
-    _, log_prior, log_likelihood = model.evaluate(line, subsets)
-    values = log_prior + log_likelihood
+    values = model.log_posterior(line, subsets)
     lower = np.minimum(values[:, 0], values[:, -1])
     return np.asarray(values.min(axis=1) < lower - 0.5 - 1e-9 * np.abs(lower))
 
@@ -92,20 +100,35 @@ def _distinct(model: MeteredModel, data: Ints, peaks: Peaks, masses: Floats) -> 
     return Peaks(peaks.centre[kept], peaks.root[kept])
 
 
-def _weighty(model: MeteredModel, every: Ints, peaks: Peaks) -> Peaks:
-    """The peaks with some mass at some power of the likelihood, which stands for a subset size."""
-    _, log_prior, log_likelihood = model.evaluate(peaks.centre[None], every[None])
+def _weighty(model: MeteredModel, every: Ints, peaks: Peaks, rng: np.random.Generator) -> Peaks:
+    """The peaks that hold much of the mass for all the data or for one datum, and a few others.
+
+    The others are those with the most mass at some power of the likelihood, which stands for a
+    size of subset.
+    """
+    if len(peaks.centre) == 1:
+        return peaks
+    most = model.tuning.most_modes
+    theta, log_prior = model.log_prior(peaks.centre[None])
+    volumes = triangular.log_determinant(peaks.root) + theta.shape[2] * np.log(2 * np.pi) / 2
     powers = np.geomspace(1 / len(every), 1, 50)[:, None]
-    heights = log_prior + powers * log_likelihood + np.linalg.slogdet(peaks.root)[1]
-    gaps = (heights.max(axis=1, keepdims=True) - heights).min(axis=0)
-    masses = heights[-1]
-    if (count := np.sum(masses > masses.max() - 4)) > MAX_MODES:
+    masses = log_prior + volumes + powers * model.log_likelihood(theta, every[None])
+    gaps = masses.max(axis=1, keepdims=True) - masses
+    data = every[None, : 4 * most]
+    alone = log_prior + volumes + model.conditionals(theta, data[:, :0], data)[1][0]
+    drawn = model.structure.sample_prior(rng, 256)[None]
+    # The median is of the prior's bulk alone, whether or not a draw happens to hit a peak.
+    of_prior = np.median(model.conditionals(drawn, data[:, :0], data)[1][0], axis=1)
+    totals = np.logaddexp(logsumexp(alone, axis=1), of_prior)
+    matters = (gaps[-1] < MATTERS) | (alone > totals[:, None] - MATTERS).any(axis=0)
+    if matters.sum() > most:
         raise InputError(
-            f"the posterior has at least {count} modes of like mass, and the limit is {MAX_MODES}. "
-            "If they are relabellings of a mixture, give its components distinct priors"
+            f"the posterior has at least {matters.sum()} modes that matter, and the limit is "
+            f"{most}. If they are relabellings of a mixture, give its components distinct priors"
         )
-    kept = np.lexsort((gaps, masses <= masses.max() - 4))[:MAX_MODES]
-    kept = kept[gaps[kept] < NEGLIGIBLE]
+    least = gaps.min(axis=0)
+    kept = np.lexsort((least, ~matters))[: max(LESSER_MODES, matters.sum())]
+    kept = kept[matters[kept] | (least[kept] < NEGLIGIBLE)]
     return Peaks(peaks.centre[kept], peaks.root[kept])
 
 

@@ -1,85 +1,94 @@
-"""Markov moves that keep the particles' distribution and part its duplicates."""
+"""Markov moves that keep the particles' distribution and part its duplicates.
+
+They are split Hamiltonian Monte Carlo (Shahbaba et al. 2014). The target is written as a Student-t
+*reference* times a remainder. Given its latent scale the reference is normal, so its part of the
+dynamics is an exact rotation, and only the remainder's gradient gives kicks. With no gradient, that
+is the Crank–Nicolson proposal of Cotter, Roberts, Stuart and White (2013).
+"""
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from allfolds.arrays import Floats
 from allfolds.engines.particles.student import squares
+from allfolds.numerics import triangular
 
-#: The degrees of freedom of the reference distribution.
-TAILS = 8.0
-#: Moves go on until particles keep about this much correlation with where they began.
-MEMORY = 0.15
-MAX_STEPS = 60
-ACCEPTANCE = 0.35
-
-#: From particles to rows of numbers; the first row is the log density to be kept.
-Target = Callable[[Floats], Floats]
-#: From particles, their values, the target, a step size and a generator, to the first two moved,
-#: and the step size adapted.
-Move = Callable[[Floats, Floats, Target, float, np.random.Generator], tuple[Floats, Floats, float]]
+#: After this turn a particle is independent of where it began, if the reference is right.
+QUARTER_TURN = math.pi / 2
+MOST_MOVES = 60
+MOST_KICKS = 8
 
 
 class DegenerateError(Exception):
     """The particles no longer represent the distribution."""
 
 
-def fit_student(theta: Floats) -> tuple[Floats, Floats, Floats]:
-    """The centre of a Student-t fitted to each set of draws, its scale's root, and its inverse."""
-    weights, dimension = np.ones((*theta.shape[:2], 1)), theta.shape[2]
-    for _ in range(12):
-        centre = weights.mT @ theta / weights.sum(axis=1, keepdims=True)
-        offsets = theta - centre
-        try:
-            root = np.linalg.cholesky(
-                (weights * offsets).mT @ offsets / weights.sum(axis=1, keepdims=True)
-            )
-        except np.linalg.LinAlgError:
-            raise DegenerateError("they collapsed onto a line or a point") from None
-        inverse = np.linalg.inv(root)
-        lengths = squares(offsets @ inverse.mT)[..., None]
-        earlier, weights = weights, (TAILS + dimension) / (TAILS + lengths)
-        # Only a heavy tail needs more than the first pass.
-        if np.max(np.sum(np.abs(earlier - weights) * lengths, axis=1)) < 0.6 * theta[0].size:
-            break
-    return centre, root, inverse
+@dataclass
+class Chains:
+    """Particles by run, particle and parameter. Each run has a reference of its own."""
 
+    theta: Floats
+    #: From θ to rows of numbers, by run and particle. The first is the log density to be kept.
+    target: Callable[[Floats], Floats]
+    values: Floats
+    #: By run: the angle of one rotation, which adapts to the acceptance rate.
+    angle: Floats
+    rng: np.random.Generator
+    #: The target is about reference^(1 − power) × π^power, and this is the gradient of log π.
+    gradient: Callable[[Floats], Floats] | None = None
+    power: float = 1.0
 
-def crank_nicolson(
-    theta: Floats, values: Floats, target: Target, step: float, rng: np.random.Generator
-) -> tuple[Floats, Floats, float]:
-    """Metropolis–Hastings with Crank–Nicolson proposals that keep a fitted Student-t.
+    def mix(self, centre: Floats, root: Floats, df: float, memory: float) -> None:
+        """Move until the particles keep about `memory` of their correlation with the start."""
+        z = triangular.inverse(root) @ (self.theta.mT - centre[..., None])
+        kept = np.ones(len(z))
+        for _ in range(MOST_MOVES):
+            kept *= self._move(z, centre[..., None], root, df)
+            if kept.mean() < memory:
+                break
 
-    Cotter, Roberts, Stuart and White (2013) have the proposal for a normal reference.
-    A `step` of 1 proposes independently of the particle, and a small one is a random walk. It
-    adapts to the acceptance rate. Each half of the particles uses the other half's fit, since a
-    proposal fitted to the particles that it moves biases the evidence.
+    def _move(self, z: Floats, centre: Floats, root: Floats, df: float) -> Floats:
+        """One Metropolis step, in place. Returns each run's correlation across it."""
+        exponent = (df + z.shape[1]) / 2
+        variance = (df + squares(z)) / (2 * self.rng.standard_gamma(exponent, z[:, 0].shape))
 
-    Returns the particles, their `values` under the target, and the step.
-    """
-    count, dimension = theta.shape
-    halves = theta.reshape(2, count // 2, dimension)
-    centre, root, inverse = (part[::-1] for part in fit_student(halves))
-    white = ((halves - centre) @ inverse.mT).reshape(theta.shape)
-    theta, values, spread = theta.copy(), values.copy(), TAILS + squares(white)
-    power, memory = (TAILS + dimension) / 2, 1.0
-    for _ in range(MAX_STEPS):
-        kept = math.sqrt(1 - step**2)
-        size = step * np.sqrt(spread / (2 * rng.standard_gamma(power, count)))
-        new_white = kept * white + size[:, None] * rng.standard_normal(theta.shape)
-        new_theta = (centre + new_white.reshape(halves.shape) @ root.mT).reshape(theta.shape)
-        new_values, new_spread = target(new_theta), TAILS + squares(new_white)
-        odds = new_values[0] - values[0] + power * np.log(new_spread / spread)
-        accepted = -rng.standard_exponential(count) < odds
-        np.copyto(theta, new_theta, where=accepted[:, None])
-        np.copyto(white, new_white, where=accepted[:, None])
-        np.copyto(values, new_values, where=accepted)
-        np.copyto(spread, new_spread, where=accepted)
-        rate = float(accepted.mean())
-        memory *= 1 - rate * (1 - kept)
-        step = min(1.0, step * math.exp(1.5 * (rate - ACCEPTANCE)))
-        if memory < MEMORY:
-            break
-    return theta, values, step
+        def energy(z: Floats, velocity: Floats, values: Floats) -> Floats:
+            length = squares(z)
+            remainder = values[0] + exponent * np.log(df + length)
+            return np.asarray((length + squares(velocity)) / (2 * variance) - remainder)
+
+        def kick(z: Floats) -> Floats | float:
+            if self.gradient is None:
+                return 0.0
+            force = root.mT @ self.gradient((centre + root @ z).mT).mT
+            force += z * (2 * exponent / (df + squares(z)))[:, None]
+            return np.asarray(force * (self.power * self.angle[:, None] * variance)[:, None])
+
+        velocity = np.sqrt(variance)[:, None] * self.rng.standard_normal(z.shape)
+        before = energy(z, velocity, self.values)
+        turns = min(MOST_KICKS, int(QUARTER_TURN / np.median(self.angle))) if self.gradient else 1
+        cos = np.cos(self.angle)[:, None, None]
+        sin = np.sin(self.angle)[:, None, None]
+        moved = z
+        velocity += kick(z) / 2
+        for turn in range(1, turns + 1):
+            moved, velocity = cos * moved + sin * velocity, cos * velocity - sin * moved
+            velocity += kick(moved) / (2 if turn == turns else 1)
+        # A path that overflows is rejected, but its end must still be a point.
+        lost = ~np.isfinite(squares(moved))
+        theta = (centre + root @ np.where(lost[:, None], z, moved)).mT
+        values = self.target(theta)
+        odds = before - energy(moved, velocity, values)
+        accepted = -self.rng.standard_exponential(odds.shape) < odds
+        np.copyto(z, moved, where=accepted[:, None])
+        self.theta = np.where(accepted[:, None], theta.mT, self.theta.mT).mT
+        self.values = np.where(accepted, values, self.values)
+        rate = accepted.mean(axis=1)
+        correlation = 1 - rate * (1 - np.cos(np.minimum(turns * self.angle, QUARTER_TURN)))
+        # The best rates are those of Beskos et al. (2013) with a gradient, and of a walk without.
+        best = 0.7 if self.gradient else 0.35
+        self.angle = np.minimum(QUARTER_TURN, self.angle * np.exp(rate - best))
+        return np.asarray(correlation)

@@ -1,85 +1,95 @@
-"""The scores of held-out data, given each subset in a batch."""
+"""Held-out scores from a subset's own draws, and their correction where draws are not enough."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
-from allfolds.engines.particles.importance import Fit, Fitter
-from allfolds.engines.particles.laplace import Peaks
-from allfolds.engines.particles.weights import log_mean, log_means
+from allfolds.engines.particles.importance import Fit, Fitter, batches
+from allfolds.engines.particles.proposal import FEWEST_DRAWS
+from allfolds.engines.particles.weights import Sums, log_ratios
 
-#: A mean likelihood over half of the draws is trusted if this many of them carry it.
-TRUSTED = 16
-#: The most data that a subset refits, on average.
-REFITS = 3
-#: A subset's refits may add noise of about this many times the error aimed at.
-NOISE = 6
-#: A mean is taken to be no further than this below the datum's usual score.
+#: A rough score is taken to be no further than this many sds below the datum's LOO score.
 DEEPEST = 30.0
 
 
+class Rough(NamedTuple):
+    """Log mean likelihoods, and their variances, by subset, half of the draws and held datum."""
+
+    scores: Floats
+    variances: Floats
+
+
+def own_scores(fitter: Fitter, fit: Fit, held: Ints, count: int) -> Rough:
+    """From `count` draws for each subset."""
+    rough = Rough(*np.empty((2, len(held), 2, held.shape[1])))
+    particles = fitter.growth * 2 * FEWEST_DRAWS
+    for batch in batches(len(held), count * fitter.modes.centre.size):
+        draws = fitter.unweighted(fit[batch], count, particles=particles)
+        for some, log_weights, terms in fitter.scores(fit[batch], draws, held[batch]):
+            above = Sums.of(log_weights, terms)
+            below = Sums.of(log_weights)
+            scores, variances = log_ratios(above.slices, below.slices[..., 0].copy())
+            scores += np.fmax(above.log_unit - below.log_unit, -np.inf)[:, None]
+            rough.scores[batch][some] = scores
+            rough.variances[batch][some] = np.where(scores > -np.inf, variances, 1.0)
+    return rough
+
+
+def refitted_scores(fitter: Fitter, given: Ints, held: Ints, count: int) -> Floats:
+    """The score of held[i] given given[i], as the ratio of two evidences from fits of their own."""
+    grown = np.column_stack([given, held])
+    return fitter.log_evidence(grown, count) - fitter.log_evidence(given, count)
+
+
+def likely_errors(scores: Floats, variances: Floats, usual: Floats) -> Floats:
+    """About how far a doubted score is from its refit. It sets only the chance of that refit."""
+    return np.asarray(0.1 + variances * (0.5 + np.minimum(np.abs(scores - usual), 1e100) / 4))
+
+
 @dataclass(frozen=True)
-class HeldOutPredictor:
-    fitter: Fitter
-    fit: Fit
-    subsets: Ints
+class Doubts:
+    """The held-out scores that are not trusted. Each array has an entry for each."""
 
-    def plain(self, held: Ints) -> tuple[Floats, Floats]:
-        """Log mean likelihoods and effective sample sizes, by subset, datum and half."""
-        (theta, log_weights), (scores, ess) = self.fit.draws, np.empty((2, *held.shape, 2))
-        for some, data, terms in self.fitter.model.scores(theta, self.subsets, held):
-            scores[some, data], ess[some, data] = log_means(log_weights[some], terms, 1.0, True, 2)
-        return scores - self._evidences[:, None], ess
+    #: Its row in the sweep's subsets, and its datum.
+    subset: Ints
+    datum: Ints
+    #: What the doubted halves count for in the stream's estimate, and their mean.
+    weight: Floats
+    score: Floats
+    likely_error: Floats
 
-    @cached_property
-    def _evidences(self) -> Floats:
-        """By subset and half."""
-        halves = self.fit.draws.log_weights.reshape(2 * len(self.subsets), -1)
-        return log_mean(halves)[0].reshape(-1, 2)
 
-    def refitted(self, which: Ints, data: Ints) -> Floats:
-        """The score of data[i] given subsets[which[i]], as a ratio of evidences, for each half.
+def judged(
+    rough: Rough, held: Ints, weights: Floats, usual: Floats, trusted_variance: float
+) -> tuple[Floats, Doubts]:
+    """The mean of the two halves, by subset and held datum, and which of them are doubted.
 
-        Each half divides by its own evidence. The other half's may be what raised the doubt, by one
-        large weight, and would then be too high.
-        """
-        evidences, peaks = [np.empty(0)], self.fit.peaks
-        for first in range(0, len(which), step := max(8, len(self.subsets))):
-            own, more = which[first : first + step], data[first : first + step]
-            start = Peaks(peaks.centre[own], peaks.root[own])
-            grown = self.fitter.fit(np.column_stack([self.subsets[own], more]), start)
-            evidences.append(grown.log_evidence)
-        return np.asarray(np.concatenate(evidences)[:, None] - self._evidences[which])
+    A mean that few draws carry is too low. Each half is judged by the other, since to judge it by
+    its own draws would keep the lucky ones. `usual` is each datum's LOO score.
+    """
+    scores, variances = rough
+    doubted = (variances[:, ::-1] > trusted_variance) | (scores == -np.inf)
+    subset, place = np.nonzero((doubted[:, 0] | doubted[:, 1]) & (weights > 0))
+    datum = held[subset, place]
+    own = doubted[subset, :, place]
+    floor = usual[datum, None] - DEEPEST * max(1.0, float(usual.std()))
+    halves = scores[subset, :, place]
+    halves = np.where(own, np.maximum(halves, floor), halves)
+    errors = likely_errors(halves, variances[subset, :, place], usual[datum, None])
+    means = np.where(weights > 0, (scores[:, 0] + scores[:, 1]) / 2, 0.0)
+    means[subset, place] = halves.mean(axis=1)
+    shares = own / own.sum(axis=1, keepdims=True)
+    weight = weights[subset, place] * own.mean(axis=1)
+    score = np.sum(shares * halves, axis=1)
+    return means, Doubts(subset, datum, weight, score, np.sum(shares * errors, axis=1))
 
-    def each(self, held: Ints) -> Floats:
-        """Every datum's own score, by subset. It is for a fitter with many draws."""
-        halves, ess = self.plain(held)
-        scores = np.asarray(halves.mean(axis=-1))
-        which, places = np.nonzero(ess.min(axis=-1) < 16 * TRUSTED)
-        scores[which, places] = self.refitted(which, held[which, places]).mean(axis=1)
-        return scores
 
-    def unbiased(self, held: Ints, usual: Floats, error: float) -> Floats:
-        """Scores that are right on average, at the price of a few refits for each subset.
+def refits_wanted(likely_bias: float, error: float) -> float:
+    """How many refits correct a mean of scores that may be off by `likely_bias`.
 
-        A mean that few draws carry is too low. Each half's mean is judged by the other half, since
-        to judge it by its own draws would keep the lucky ones. Some doubted data are chosen, with
-        probabilities π in proportion to their likely errors, and each is corrected by
-        (refit − mean) / π: the Horvitz–Thompson estimator. `usual` is each datum's LOO score.
-        """
-        halves, ess = self.plain(held)
-        floor, usual = DEEPEST * max(1.0, float(usual.std())), usual[held][..., None]
-        doubted = ess[..., ::-1] < TRUSTED
-        halves = np.where(doubted | (ess < 2), np.fmax(halves, usual - floor), halves)
-        likely = 0.1 + (0.5 + np.abs(halves - usual) / 4) / np.maximum(ess, 0.5)
-        likely = np.mean(doubted * likely, axis=-1)
-        unit = np.maximum(likely.mean(axis=1, keepdims=True) / REFITS, NOISE * error)
-        chances = np.minimum(1, likely / (held.shape[1] * unit))
-        # Systematic sampling: a datum is chosen if a whole number falls in its stretch of the sum.
-        ends = np.cumsum(chances, axis=1) + self.fitter.rng.random((len(held), 1))
-        chosen = np.nonzero(np.diff(np.floor(ends), prepend=0.0, axis=1) > 0)
-        misses = self.refitted(chosen[0], held[chosen]) - halves[chosen]
-        halves[chosen] += doubted[chosen] * misses / chances[chosen][:, None]
-        return np.asarray(halves.mean(axis=-1))
+    Each then moves the mean by a quarter of the `error` aimed at, or less, and together they add
+    at most a quarter of its square to the variance.
+    """
+    return 4 * likely_bias / error * max(1, likely_bias / error)

@@ -1,16 +1,22 @@
 """What the engine must know of the prior, and mistakes in a user's that would go unnoticed."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy.special import expit, kolmogorov
 
 from allfolds.arrays import Floats
-from allfolds.engines.estimate import Measured
-from allfolds.engines.particles.moves import DegenerateError, crank_nicolson, fit_student
-from allfolds.engines.particles.student import log_student, standard_student
+from allfolds.engines.particles.moves import Chains, DegenerateError
+from allfolds.engines.particles.student import (
+    degrees_of_freedom,
+    log_student,
+    random_student,
+    squares,
+)
 from allfolds.errors import InputError
+from allfolds.numerics import triangular
 from allfolds.structures import Parametric
 
 DRAWS = 10_000
@@ -25,36 +31,62 @@ class PriorSummary:
     centre: Floats
     root: Floats
     inverse: Floats
-    log_normaliser: Measured
+    log_normaliser: float = 0.0
+    #: Each stream's own estimate of it, less their mean.
+    normaliser_errors: Floats | float = 0.0
 
     @classmethod
     def of(cls, model: Parametric, streams: int, rng: np.random.Generator) -> Self:
-        drawn = model.sample_prior(rng, 2_000 + 100 * model.dimension)
-        centre, root, inverse = (part[0] for part in fit_student(drawn[None]))
-        summary = cls(centre[0], root, inverse, Measured(np.zeros(())))
-        if model.prior_verified:
-            return summary
-        return cls(centre[0], root, inverse, summary._bridge(model, streams, rng))
+        centre, root = fit_student(model.sample_prior(rng, 1_000 + 50 * model.dimension))
+        summary = cls(centre, root, triangular.inverse(root))
+        return summary if model.prior_verified else summary._normalised(model, streams, rng)
 
-    def _bridge(self, model: Parametric, streams: int, rng: np.random.Generator) -> Measured:
-        """log ∫ exp(log_prior), by the optimal bridge of Meng and Wong (1996) to the Student-t.
+    def _normalised(self, model: Parametric, streams: int, rng: np.random.Generator) -> Self:
+        """With log ∫ exp(log_prior), by Meng and Wong's (1996) optimal bridge to the Student-t.
 
         At the right constant c, the prior's draws look as much like the Student-t's as the reverse:
         E_prior F(c − r) = E_t F(r − c), for the log ratio r of their densities and the logistic F.
         """
-        ratios, log_det = np.empty((2, streams, BRIDGE_DRAWS)), np.linalg.slogdet(self.root)[1]
+        df = degrees_of_freedom(model.dimension)
+        ratios = np.empty((2, streams, BRIDGE_DRAWS))
         for stream in range(streams):
-            own = model.sample_prior(rng, BRIDGE_DRAWS)
-            theta = np.array([own, self.centre + standard_student(rng, own.shape) @ self.root.T])
-            z = (theta - self.centre) @ self.inverse.T
-            ratios[:, stream] = model.log_prior(theta) - log_student(z) + log_det
-        estimate = np.median(ratios[0])
+            z = random_student(rng, (1, model.dimension, BRIDGE_DRAWS), df)[0][0]
+            theta = np.array(
+                [model.sample_prior(rng, BRIDGE_DRAWS), self.centre + (self.root @ z).T]
+            )
+            z = self.inverse @ (theta - self.centre).mT
+            ratios[:, stream] = model.log_prior(theta) - log_student(z, df)
+        ratios += triangular.log_determinant(self.root)
+        estimate = np.median(ratios[0, 0])
         for _ in range(30):
-            above, below = expit(ratios[1] - estimate), expit(estimate - ratios[0])
-            estimate += np.log(above.mean() / below.mean())
+            above = expit(ratios[1] - estimate)
+            below = expit(estimate - ratios[0])
+            estimate += (step := np.log(above.mean() / below.mean()))
+            if abs(step) < 1e-5:
+                break
         # By the delta method.
-        relative = above.mean(axis=1) / above.mean() - below.mean(axis=1) / below.mean()
-        return Measured(np.asarray(estimate), relative)
+        errors = above.mean(axis=1) / above.mean() - below.mean(axis=1) / below.mean()
+        return replace(self, log_normaliser=float(estimate), normaliser_errors=errors)
+
+
+def fit_student(theta: Floats) -> tuple[Floats, Floats]:
+    """The centre and the root of the scale of a Student-t for some draws, by the EM algorithm."""
+    count, p = theta.shape
+    df = degrees_of_freedom(p, heavy=True)
+    weights = np.ones(count)
+    for _ in range(12):
+        centre = weights @ theta / weights.sum()
+        offsets = (theta - centre).T
+        root = triangular.cholesky((weights * offsets) @ offsets.T / weights.sum())
+        if np.isnan(root[-1, -1]):
+            raise DegenerateError("the prior's draws lie on a line or a point")
+        lengths = squares(triangular.inverse(root) @ offsets)
+        earlier = weights
+        weights = (df + p) / (df + lengths)
+        # Only a heavy tail needs more than the first pass.
+        if np.abs(earlier - weights) @ lengths < 0.6 * theta.size:
+            break
+    return centre, root
 
 
 def require_usable_prior(model: Parametric) -> None:
@@ -67,16 +99,16 @@ def require_usable_prior(model: Parametric) -> None:
                 f"sample_prior repeats values in column {index} of theta, but particles need "
                 "continuous parameters. Sum discrete ones out, and leave constants out"
             )
-    moved, values = drawn, model.log_prior(drawn)[None]
+    values = model.log_prior(drawn[None])[None]
     if not np.isfinite(values).all():
         raise InputError("log_prior is not finite at some draws of sample_prior")
-    try:
-        for _ in range(2):
-            moved, values, _ = crank_nicolson(
-                moved, values, lambda theta: model.log_prior(theta)[None], 1.0, rng
-            )
-    except DegenerateError:
-        moved = drawn
+    chains = Chains(
+        drawn[None], lambda theta: model.log_prior(theta)[None], values, np.ones(1), rng
+    )
+    with suppress(DegenerateError):
+        centre, root = fit_student(model.sample_prior(rng, DRAWS))
+        chains.mix(centre[None], root[None], degrees_of_freedom(len(centre)), memory=0.02)
+    moved = chains.theta[0]
     if (
         np.mean((moved != drawn).any(axis=1)) < 0.5
         or np.linalg.cond(np.corrcoef(drawn.T).reshape(drawn.shape[1], -1)) > 1e12

@@ -1,22 +1,27 @@
-"""Proposals for importance sampling: a Student-t at each mode, and the prior.
+"""Proposals for importance sampling: a mixture of Student-t distributions and the prior.
 
 The prior's share makes it a defensive mixture (Hesterberg 1995): no weight can exceed a multiple of
-the likelihood. Each part gives a fixed number of draws, in antithetic pairs. The two halves of a
-subset's draws are independent.
+the likelihood. The Student-t draws come in antithetic pairs.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
-from allfolds.engines.particles.laplace import Peaks
 from allfolds.engines.particles.model import MeteredModel
-from allfolds.engines.particles.student import log_student, mapped, standard_student
+from allfolds.engines.particles.student import log_peak, random_student
+from allfolds.numerics import triangular
+from allfolds.numerics.compiled import compiled
+from allfolds.numerics.simd import LANES, load, log, splat, store
+from allfolds.numerics.special import at_least, exp_of_negative, if_less
 
-#: One draw in so many comes from the prior.
-DEFENCE = 16
+#: Every number of draws is a multiple of this, which gives each slice whole pairs.
+FEWEST_DRAWS = 2 * LANES
+#: One of the generators of `student`.
+Students = Callable[[np.random.Generator, tuple[int, int, int], float], tuple[Floats, Floats]]
 
 
 class WeightedDraws(NamedTuple):
@@ -28,89 +33,130 @@ class WeightedDraws(NamedTuple):
 
 @dataclass(frozen=True)
 class Proposal:
-    """A mixture for each subset. Its arrays go by subset and then by mode."""
+    """A mixture for each subset. Its arrays go by subset and then by component."""
 
-    peaks: Peaks
-    #: Whether the tails are heavier than a nearly normal posterior needs.
-    heavy: bool
+    #: A Student-t component is the law of centre + root z, where the root is lower triangular.
+    centre: Floats
+    root: Floats
+    #: They sum to 1. The last is the prior's.
+    shares: Floats
+    df: float
 
-    def _at(self, centre: Floats, root: Floats) -> "Proposal":
-        return Proposal(Peaks(centre, root), self.heavy)
-
-    def __getitem__(self, subsets: Ints) -> "Proposal":
-        return self._at(self.peaks.centre[subsets], self.peaks.root[subsets])
+    def __getitem__(self, subsets: Ints | slice) -> "Proposal":
+        return Proposal(self.centre[subsets], self.root[subsets], self.shares[subsets], self.df)
 
     def __setitem__(self, subsets: Ints, other: "Proposal") -> None:
-        self.peaks.centre[subsets], self.peaks.root[subsets] = other.peaks
+        self.centre[subsets] = other.centre
+        self.root[subsets] = other.root
+        self.shares[subsets] = other.shares
 
     def widened(self, amount: float) -> "Proposal":
         """Too wide a proposal only wastes draws, where too narrow a one misses mass unseen.
 
         An `amount` of 1 wastes about a fifth of them, in any dimension.
         """
-        centre, root = self.peaks
-        return self._at(centre, root * (1 + amount * min(0.15, 0.37 / centre.shape[-1] ** 0.5)))
+        p = self.centre.shape[-1]
+        return replace(self, root=self.root * (1 + amount * min(0.15, 0.37 / p**0.5)))
 
-    def sample(self, model: MeteredModel, count: int, rng: np.random.Generator) -> Floats:
-        """`count` draws for each mode. It is a multiple of 8 × DEFENCE."""
-        (centre, root), (subsets, modes, p) = self.peaks, self.peaks.centre.shape
-        pairs = (count - count // DEFENCE) // 4
-        spread = mapped(
-            root, standard_student(rng, (subsets, modes, 2 * pairs, p), heavy=self.heavy)
-        )
-        spread = spread.reshape(subsets, modes, 2, pairs, p).swapaxes(1, 2)
-        stored = np.empty((subsets, p, 2, modes, count // 2))
-        theta = np.moveaxis(stored, 1, -1)
-        np.add(centre[:, None, :, None], spread, out=theta[..., : 2 * pairs : 2, :])
-        np.subtract(centre[:, None, :, None], spread, out=theta[..., 1 : 2 * pairs : 2, :])
-        defence = model.structure.sample_prior(rng, subsets * modes * count // DEFENCE)
-        theta[..., 2 * pairs :, :] = defence.reshape(subsets, 2, modes, -1, p)
-        return stored.reshape(subsets, p, -1).mT
+    def components(self, uniform: Floats) -> Ints:
+        """The component that each uniform number picks, by subset and number."""
+        ends = np.cumsum(self.shares[:, None, :-1], axis=-1)
+        return np.asarray(np.sum(ends < uniform[..., None], axis=-1))
 
-    def standardised(self, theta: Floats) -> tuple[Floats, Floats]:
-        """θ in each mode's own coordinates, and its log density under that mode's Student-t."""
-        centre, root = self.peaks
-        z = mapped(np.linalg.inv(root), (theta.mT[:, None] - centre[..., None]).mT)
-        return z, log_student(z, heavy=self.heavy) - np.linalg.slogdet(root)[1][..., None]
+    def sample(
+        self,
+        model: MeteredModel,
+        count: int,
+        rng: np.random.Generator,
+        students: Students = random_student,
+    ) -> Floats:
+        """θ by subset, draw and parameter. Like all draws here, it is stored by parameter."""
+        subsets, prior, p = self.centre.shape
+        z, uniform = students(rng, (subsets, p, count // 2), self.df)
+        chosen = self.components(uniform)
+        if prior == 1:
+            centre = self.centre.mT.repeat(count // 2, axis=2)
+            spread = self.root[:, 0] @ z
+        else:
+            own = np.arange(subsets)[:, None], np.minimum(chosen, prior - 1)
+            centre = self.centre[own].mT
+            spread = np.einsum("snij,sjn->sin", self.root[own], z)
+        theta = np.empty((subsets, p, count // FEWEST_DRAWS, 2, LANES))
+        vectors = subsets, p, -1, LANES
+        np.add(centre.reshape(vectors), spread.reshape(vectors), out=theta[..., 0, :])
+        np.subtract(centre.reshape(vectors), spread.reshape(vectors), out=theta[..., 1, :])
+        subset, vector, lane = np.nonzero(chosen.reshape(subsets, -1, LANES) == prior)
+        if subset.size:
+            drawn = model.structure.sample_prior(rng, 2 * subset.size)
+            theta[subset, :, vector, :, lane] = drawn.reshape(-1, 2, p).mT
+        return theta.reshape(subsets, p, count).mT
 
     def log_density(self, theta: Floats, log_prior: Floats) -> Floats:
-        parts = self.standardised(theta)[1]
-        top = np.maximum(parts.max(axis=1), log_prior)
-        students = np.exp(parts - top[:, None]).mean(axis=1)
-        mixed = (1 - 1 / DEFENCE) * students + np.exp(log_prior - top) / DEFENCE
-        return np.asarray(top + np.log(mixed))
+        return self._log_densities(theta, log_prior)[:, -1]
+
+    def _log_densities(self, theta: Floats, log_prior: Floats) -> Floats:
+        """By subset, component and draw: share × density, and last of all their sum."""
+        levels = np.log(self.shares)
+        levels[:, :-1] += log_peak(self.df, theta.shape[2]) - triangular.log_determinant(self.root)
+        arrays = theta.mT, log_prior, self.centre, self.root, levels
+        return _mixture(*map(np.ascontiguousarray, arrays), self.df)
+
+    def drawn(
+        self,
+        model: MeteredModel,
+        count: int,
+        rng: np.random.Generator,
+        students: Students = random_student,
+    ) -> WeightedDraws:
+        """Draws that are weighted by prior / proposal, and so lack only the likelihood."""
+        theta, log_prior = model.log_prior(self.sample(model, count, rng, students))
+        return WeightedDraws(theta, log_prior - self.log_density(theta, log_prior))
 
     def weighted(
         self, model: MeteredModel, subsets: Ints, count: int, rng: np.random.Generator
     ) -> WeightedDraws:
-        theta, log_prior, log_likelihood = model.evaluate(self.sample(model, count, rng), subsets)
-        return WeightedDraws(theta, log_prior + log_likelihood - self.log_density(theta, log_prior))
+        theta, log_weights = self.drawn(model, count, rng)
+        return WeightedDraws(theta, log_weights + model.log_likelihood(theta, subsets))
 
-    def refitted(self, draws: WeightedDraws) -> "Proposal":
-        """Each Student-t, moved to the weighted moments of the draws that it is responsible for.
+    def refitted(self, model: MeteredModel, draws: WeightedDraws) -> "Proposal":
+        """Each component, moved to the weighted moments of the draws that it is responsible for.
 
         That is a step of mixture population Monte Carlo (Cappé et al. 2008). The largest weights
         are clipped, so that enough draws count to give a covariance (Koblents and Míguez 2015).
         """
-        z, parts = self.standardised(draws.theta)
-        (modes, count, p), log_weights = z.shape[1:], draws.log_weights[:, None]
-        if modes > 1:
-            log_weights = log_weights + parts - np.logaddexp.reduce(parts, axis=1, keepdims=True)
-        clipped = max(3 * p, count // (modes * DEFENCE))
-        cap = np.partition(log_weights, -clipped)[..., -clipped, None]
-        weights = np.exp(np.fmin(log_weights - cap, 0.0)) * (log_weights > -np.inf)
+        theta, log_weights = draws
+        count, p = theta.shape[1:]
+        clipped = max(3 * p, count // LANES)
+        cap = np.partition(log_weights, -clipped)[:, -clipped, None]
+        log_weights = np.where(log_weights > -np.inf, np.fmin(log_weights - cap, 0.0), -np.inf)
+        parts = self._log_densities(theta, model.log_prior(theta)[1])
+        weights = np.exp(parts[:, :-1] + (log_weights - parts[:, -1])[:, None])
+        masses = weights.sum(axis=-1)
+        # A part of the old shares stays, so that one unlucky set of draws loses no mode.
+        shares = masses + self.shares * (1 + masses.sum(axis=1, keepdims=True) / 4)
+        moved = self.matched(theta, weights[:, :-1])
+        return replace(moved, shares=defensive(shares, model.tuning.prior_share))
+
+    def matched(self, theta: Floats, weights: Floats) -> "Proposal":
+        """With each Student-t at the moments under its own weights, which are at most 1."""
+        z = triangular.inverse(self.root) @ (theta.mT[:, None] - self.centre[..., None])
         total = weights.sum(axis=-1, keepdims=True)
-        # With under two usable draws, a part stays as it was.
-        usable = total[..., None] >= 2
-        weights /= np.maximum(total, 1)
-        mean = weights[:, :, None] @ z * usable
+        weights = weights / np.maximum(total, 1)
+        mean = z @ weights[..., None]
         z -= mean
-        covariance = _shrunk((z * weights[..., None]).mT @ z, np.sum(weights**2, axis=-1))
-        usable &= covariance[..., :1, :1] > 0
-        factor = np.linalg.cholesky(np.where(usable, covariance, np.eye(p)))
-        centre, root = self.peaks
-        # Heavy tails are wide enough already.
-        return self._at(centre + (mean @ root.mT)[:, :, 0], root @ factor).widened(1 - self.heavy)
+        covariance = _shrunk((z * weights[:, :, None]) @ z.mT, np.sum(weights**2, axis=-1))
+        factor = triangular.cholesky(covariance)
+        # With too few draws of its own, a component stays as it was.
+        usable = (total[..., None] >= 4) & (factor[..., -1:, -1:] > 0)
+        centre = self.centre + (self.root @ np.where(usable, mean, 0.0))[..., 0]
+        return replace(self, centre=centre, root=np.where(usable, self.root @ factor, self.root))
+
+
+def defensive(masses: Floats, least: float) -> Floats:
+    """Shares in proportion to the masses, except that the last has at least the share `least`."""
+    shares = masses / masses.sum(axis=-1, keepdims=True)
+    shares[..., -1] = np.maximum(shares[..., -1], (1 - shares[..., -1]) * least / (1 - least))
+    return np.asarray(shares / shares.sum(axis=-1, keepdims=True))
 
 
 def _shrunk(covariance: Floats, inverse_ess: Floats) -> Floats:
@@ -125,3 +171,38 @@ def _shrunk(covariance: Floats, inverse_ess: Floats) -> Floats:
     return np.asarray(
         (1 - share)[..., None, None] * covariance + round_part[..., None, None] * np.eye(p)
     )
+
+
+@compiled
+def _mixture(
+    theta: Floats, log_prior: Floats, centre: Floats, root: Floats, levels: Floats, df: float
+) -> Floats:
+    subsets, p, draws = theta.shape
+    students = centre.shape[1]
+    parts = np.empty((subsets, students + 2, draws))
+    z = np.empty(p * LANES)
+    far = splat(1e300)
+    for s in range(subsets):
+        own = theta[s]
+        out = parts[s]
+        for i in range(0, draws, LANES):
+            top = load(log_prior, s * draws + i) + levels[s, students]
+            store(out, students * draws + i, top)
+            for c in range(students):
+                square = splat(0.0)
+                for row in range(p):
+                    rest = load(own, row * draws + i) - centre[s, c, row]
+                    for column in range(row):
+                        rest -= root[s, c, row, column] * load(z, column * LANES)
+                    rest *= 1 / root[s, c, row, row]
+                    store(z, row * LANES, rest)
+                    square += rest * rest
+                square = if_less(square, far, square, far)
+                part = levels[s, c] - (df + p) / 2 * log(1.0 + square * (1 / df))
+                store(out, c * draws + i, part)
+                top = at_least(top, part)
+            total = splat(0.0)
+            for c in range(students + 1):
+                total += exp_of_negative(load(out, c * draws + i) - top)
+            store(out, (students + 1) * draws + i, top + log(total))
+    return parts

@@ -1,11 +1,18 @@
-"""The standard multivariate Student-t, whose heavy tails keep importance weights bounded."""
+"""The standard multivariate Student-t, whose heavy tails keep importance weights bounded.
+
+Vectors are columns: an array goes by set, coordinate and draw. NumPy's inner loops then run over
+hundreds of draws, and not over a few coordinates, which is several times quicker.
+"""
 
 import math
+from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy.special import gammaincinv, ndtri
 
-from allfolds.arrays import Floats
+from allfolds.arrays import Floats, Ints
+
+BITS = 30
 
 
 def degrees_of_freedom(p: int, *, heavy: bool = False) -> float:
@@ -14,29 +21,49 @@ def degrees_of_freedom(p: int, *, heavy: bool = False) -> float:
 
 
 def squares(z: Floats) -> Floats:
-    return np.asarray(np.einsum("...i,...i->...", z, z))
+    """The squared length of each column."""
+    return np.asarray(np.einsum("...ij,...ij->...j", z, z))
 
 
-def mapped(matrix: ArrayLike, z: Floats) -> Floats:
-    """The matrix times each vector on z's last axis.
+def log_peak(df: float, p: int) -> float:
+    """The log density at the origin."""
+    return math.lgamma((df + p) / 2) - math.lgamma(df / 2) - p / 2 * math.log(df * math.pi)
 
-    Like all draws here, the result lies in memory parameter by parameter. NumPy's inner loops then
-    run over hundreds of draws, and not over a few parameters, which is several times quicker.
+
+def log_student(z: Floats, df: float) -> Floats:
+    p = z.shape[-2]
+    return np.asarray(log_peak(df, p) - (df + p) / 2 * np.log1p(squares(z) / df))
+
+
+def random_student(
+    rng: np.random.Generator, shape: tuple[int, int, int], df: float
+) -> tuple[Floats, Floats]:
+    """Independent vectors, and a uniform number to go with each."""
+    sets, _, count = shape
+    z = rng.standard_normal(shape)
+    z *= np.sqrt(df / 2 / rng.standard_gamma(df / 2, (sets, 1, count)))
+    return z, rng.random((sets, count))
+
+
+def sobol_student(
+    rng: np.random.Generator, shape: tuple[int, int, int], df: float
+) -> tuple[Floats, Floats]:
+    """The same from Sobol's points, with a random digital shift for each set (L'Ecuyer 2018).
+
+    Each vector has the right distribution and the sets are independent, but a set's vectors are
+    spread more evenly than chance would spread them. That pays in large sets.
     """
-    return np.asarray(np.matmul(matrix, z.mT)).mT
+    sets, p, count = shape
+    shifts = rng.integers(2**BITS, size=(sets, p + 2, 1))
+    uniform = ((_sobol(p + 2, count) ^ shifts) + 0.5) / 2**BITS
+    lengths = np.sqrt(df / 2 / gammaincinv(df / 2, uniform[:, 1:2]))
+    return ndtri(uniform[:, 2:]) * lengths, uniform[:, 0]
 
 
-def standard_student(
-    rng: np.random.Generator, shape: tuple[int, ...], *, heavy: bool = False
-) -> Floats:
-    """Vectors along the last axis."""
-    half = degrees_of_freedom(shape[-1], heavy=heavy) / 2
-    z = rng.standard_normal((*shape[:-2], shape[-1], shape[-2])).mT
-    z *= np.sqrt(half / rng.standard_gamma(half, (*shape[:-1], 1)))
-    return z
+@cache
+def _sobol(dimension: int, count: int) -> Ints:
+    # Slow to import, and most of the workflow's jobs never get here.
+    from scipy.stats import qmc
 
-
-def log_student(z: Floats, *, heavy: bool = False) -> Floats:
-    df = degrees_of_freedom(p := z.shape[-1], heavy=heavy)
-    level = math.lgamma((df + p) / 2) - math.lgamma(df / 2) - p / 2 * math.log(df * math.pi)
-    return np.asarray(level - (df + p) / 2 * np.log1p(squares(z) / df))
+    points = qmc.Sobol(dimension, scramble=False, bits=BITS).random_base2((count - 1).bit_length())
+    return np.ascontiguousarray(points[:count].T * 2**BITS, np.int64)

@@ -3,69 +3,102 @@
 Particles start from the proposal q, and pass through q^(1 − β) π^β to the posterior π. Each stage
 raises β as far as keeps half the effective sample size, resamples, and moves. The product of the
 stages' mean weights estimates the evidence.
-"""
 
-import math
+Each subset has two runs, one for each half of its slices. Tuning a run by its own particles would
+bias its evidence. So all the runs of a batch share their β, and a run's moves are fitted to the
+particles of its twin.
+"""
 
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
 from allfolds.engines.particles.model import MeteredModel
-from allfolds.engines.particles.moves import DegenerateError, Move
+from allfolds.engines.particles.moves import Chains, DegenerateError
 from allfolds.engines.particles.proposal import Proposal, WeightedDraws
-from allfolds.engines.particles.weights import log_mean
+from allfolds.engines.particles.weights import Sums, efficiency
+from allfolds.numerics.simd import LANES
 
-MAX_STAGES = 200
-FEWEST_ALIVE = 10
+MOST_STAGES = 200
 
 
 def tempered(
     model: MeteredModel,
     proposal: Proposal,
-    subset: Ints,
-    count: int,
-    move: Move,
+    subsets: Ints,
+    particles: int,
+    length: int,
     rng: np.random.Generator,
 ) -> WeightedDraws:
-    """Equally weighted particles for a batch of one subset, and their common log weight."""
-    power, log_evidence, step = 0.0, 0.0, 1.0
+    """The last `length` states of each particle, with its run's evidence as their weight."""
+    runs = np.arange(2 * len(subsets))
+    proposal = proposal[runs // 2]
+    subsets = subsets[runs // 2]
+    count = particles // 2
 
     def target(theta: Floats) -> Floats:
         """The log of the tempered density, then of q, then of π / q."""
-        inside, log_prior, log_likelihood = model.evaluate(theta[None], subset)
-        start = proposal.log_density(inside, log_prior)[0]
-        ratio = (log_prior + log_likelihood)[0] - start
-        return np.array([start + max(power, 1e-300) * ratio, start, ratio])
+        theta, log_prior = model.log_prior(theta)
+        start = proposal.log_density(theta, log_prior)
+        ratio = log_prior + model.log_likelihood(theta, subsets) - start
+        return np.array([start + chains.power * ratio, start, ratio])
 
-    # The moves fit each half of the particles by the other, so the halves must be alike.
-    theta = rng.permutation(proposal.sample(model, count, rng)[0])
-    values = target(theta)
-    for _ in range(MAX_STAGES):
-        rise = _largest_rise(values[2], 1 - power)
-        power = 1.0 if rise == 1 - power else power + rise
-        weights = np.exp(rise * (values[2] - values[2].max()))
-        log_evidence += rise * values[2].max() + math.log(weights.mean())
-        parents = _systematic(weights, rng)
-        theta, values = theta[parents], values[:, parents]
-        values[0] = values[1] + power * values[2]
-        theta, values, step = move(theta, values, target, step, rng)
-        if power == 1:
-            return WeightedDraws(theta, np.asarray(log_evidence))
-    raise DegenerateError(f"{MAX_STAGES} stages of tempering did not reach the posterior")
+    theta = proposal.sample(model, particles, rng)[:, :count]
+    chains = Chains(theta, target, np.empty(0), np.full(len(runs), 0.5), rng)
+    chains.values = target(theta)
+    if model.structure.has_gradient:
+        chains.gradient = lambda theta: model.gradient(theta, subsets)
+    largest = runs[:, None], proposal.shares[:, :-1].argmax(axis=1)[:, None]
+    reference = Proposal(proposal.centre[largest], proposal.root[largest], np.empty(0), proposal.df)
+
+    def mix(memory: float) -> Floats:
+        chains.mix(reference.centre[:, 0], reference.root[:, 0], reference.df, memory)
+        return chains.theta
+
+    log_evidence = np.zeros(len(runs))
+    left = 1.0
+    for _ in range(MOST_STAGES):
+        rise = _largest_rise(chains.values[2], left)
+        left -= rise
+        log_evidence += _resample(chains, rise)
+        chains.power = 1 - left
+        chains.values[0] = chains.values[1] + chains.power * chains.values[2]
+        reference = reference.matched(chains.theta[runs ^ 1], np.ones((len(runs), 1, count)))
+        mix(model.tuning.memory)
+        if not left:
+            states = [chains.theta, *(mix(0.5) for _ in range(length - 1))]
+            log_weights = log_evidence[:, None, None].repeat(count * length, axis=1)
+            theta = np.concatenate(states, axis=1)
+            return WeightedDraws(_in_slices(theta), _in_slices(log_weights)[..., 0])
+    raise DegenerateError(f"{MOST_STAGES} stages of tempering did not reach the posterior")
 
 
-def _systematic(weights: Floats, rng: np.random.Generator) -> Ints:
-    """Systematic resampling, which keeps the copies of a particle side by side."""
-    marks = (np.arange(len(weights)) + 1 - rng.random()) / len(weights)
-    cumulative = np.cumsum(weights)
-    return np.asarray(np.searchsorted(cumulative, marks * cumulative[-1]))
-
-
-def _largest_rise(log_ratio: Floats, most: float) -> float:
+def _largest_rise(log_ratios: Floats, most: float) -> float:
     """The largest rise of β that keeps half the effective size of the particles still possible."""
-    if (alive := np.isfinite(log_ratio).sum()) < FEWEST_ALIVE:
+    alive = np.isfinite(log_ratios).mean(axis=1)
+    if not alive.all():
         raise DegenerateError("almost none of them makes the data possible")
-    rises = most * 0.7 ** np.arange(16)
-    while not (enough := log_mean(rises[:, None] * log_ratio)[1] >= alive / 2).any():
-        rises *= 0.7**16
-    return float(rises[enough.argmax()])
+    rise = most
+    while np.mean(alive / efficiency(rise * log_ratios)) > 2:
+        rise *= 0.7
+    return rise
+
+
+def _resample(chains: Chains, rise: float) -> Floats:
+    """Systematic resampling by (π / q)^rise. Returns each run's log mean weight."""
+    log_weights = rise * chains.values[2]
+    runs, count = log_weights.shape
+    log_total = Sums.of(log_weights).log_total
+    ends = np.cumsum(np.exp(log_weights - log_total), axis=1)
+    ends = np.floor(count * (ends / ends[:, -1:]) + chains.rng.random((runs, 1))).astype(np.int64)
+    copies = np.diff(np.minimum(ends, count), axis=1, prepend=0)
+    parents = np.repeat(np.arange(runs * count) % count, copies.ravel()).reshape(runs, count)
+    chains.theta = np.take_along_axis(chains.theta.mT, parents[:, None], axis=2).mT
+    chains.values = np.take_along_axis(chains.values, parents[None], axis=2)
+    return np.asarray(log_total[:, 0] - np.log(count))
+
+
+def _in_slices(by_run: Floats) -> Floats:
+    """Each two runs as one subset's draws, so that all of a particle's states share a slice."""
+    p = by_run.shape[2]
+    parts = by_run.reshape(len(by_run) // 2, 2, -1, LANES // 2, p).transpose(0, 4, 2, 1, 3)
+    return parts.reshape(len(parts), p, -1).mT

@@ -11,94 +11,163 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logsumexp
 
-from allfolds.arrays import Flags, Floats, Ints
+from allfolds.arrays import Floats, Ints
+from allfolds.engines.estimate import Ends, Measured
 from allfolds.engines.particles.guards import require_unguarded
-from allfolds.engines.particles.importance import Fitter, Fitters
-from allfolds.engines.particles.laplace import Peaks
-from allfolds.engines.particles.proposal import Proposal, WeightedDraws
-from allfolds.engines.particles.weights import log_mean, log_means
+from allfolds.engines.particles.importance import Fit, Fitter, batches
+from allfolds.engines.particles.proposal import FEWEST_DRAWS, WeightedDraws
+from allfolds.engines.particles.student import sobol_student
+from allfolds.engines.particles.weights import Sums, efficiency
+from allfolds.engines.sampling.streams import (
+    MARGIN,
+    errors_of,
+    sample_to_tolerance,
+    widened,
+    widening,
+    with_floor,
+)
+from allfolds.engines.sampling.tolerance import PARTICLE_TOLERANCE, Tolerance, drawn_error
 from allfolds.numerics.threads import Workers
 
-#: The proposal is fitted, and the data are judged, with this many times a subset's draws.
-PILOT = 8
-#: A datum is influential if dividing it out leaves less than this share of the effective draws.
-#: Tempered draws have no heavier tails than the posterior, so they are trusted less.
-KEPT, KEPT_IF_TEMPERED = 0.3, 0.7
 #: A log weight this far below the best is as good as impossible, and has too few digits to use.
 LOST = 1e9
+#: The evidence's error is brought towards this share of the tolerance.
+EVIDENCE_SHARE = 0.1
+#: The most scores that are held at once.
 NUMBERS_AT_ONCE = 2**19
 
 
 class Whole:
-    """Running sums of weights, by stream. Part 0 is all the data; part 1, the influential data."""
+    """Running sums of weights, by stream. Part 0 is all the data; part 1, the influential data.
 
-    def __init__(self, fitters: Fitters, workers: Workers) -> None:
-        streams, modes, fitter = fitters.streams, fitters.modes, fitters(0)
-        self._fitters, self._streams, self.workers = fitters, streams, workers
-        self._threads = fitter.model.structure.threads
-        self._every = np.arange(fitter.model.structure.d)
-        d, pilot = len(self._every), replace(fitter, count=PILOT * fitter.count)
-        self._proposal, self.hard, draws = _best_proposal(pilot, self._every[None], modes)
-        without, ess = _without_each(fitter, draws, self._every[None])
-        share = KEPT_IF_TEMPERED if self.hard[0] else KEPT
-        doubted = (ess[0] < share * log_mean(draws.log_weights)[1]) | _bounding(fitter, draws)
-        self.influential = np.flatnonzero(doubted & (d > 1))
+    In each part, `done` counts a stream's draws in units of `fewest`.
+    """
+
+    def __init__(self, fitter: Fitter, tolerance: float | None, workers: Workers) -> None:
+        self._fitter = fitter
+        self.workers = workers
+        structure = fitter.model.structure
+        streams = fitter.model.tuning.streams
+        every = np.arange(structure.d)
+        pilot = fitter.for_task(0)
+        self._fit = _best_fit(pilot, every[None], 4)
+        draws = pilot.draws(self._fit, 8 * pilot.count)
+        require_unguarded(structure, every[None], draws)
         #: Each datum's part of the effective number of parameters, p_loo.
-        self.influence = np.fmin(np.fmax(_in_sample(fitter, draws) + without[0], 0), 1e100)
-        self.done, self.prices = np.zeros(2, np.int64), np.zeros(2)
-        self._own: dict[int, tuple[Proposal, Flags]] = {}
-        self._total, self._without = np.full(streams, -np.inf), np.full((streams, d), -np.inf)
-        self._refits = np.full((streams, len(self.influential)), -np.inf)
+        self.influence, self.influential = _influence(pilot, draws)
+        others = [np.delete(every, j) for j in self.influential]
+        self._own = _best_fit(pilot, np.array(others), 2) if others else None
+        if self._own and structure.with_tighter_guards(1.0):
+            draws = pilot.draws(self._own, 2 * pilot.count)
+            for i in np.arange(len(others))[:, None]:
+                own = WeightedDraws(draws.theta[i], draws.log_weights[i])
+                require_unguarded(structure, self._own.subsets[i], own)
+        self.fewest = fitter.growth * 2 * FEWEST_DRAWS
+        self.done = np.zeros(2, np.int64)
+        #: The evaluations of one more unit of each part.
+        self._costs = np.ones(2)
+        self._total = np.full(streams, -np.inf)
+        self._without = np.full((streams, structure.d), -np.inf)
+        self._refits = np.full((streams, len(others)), -np.inf)
+        self.extend(np.array([2, bool(others)]))
+        drawn = drawn_error(structure.levels)
+        self.tolerance = Tolerance.of(tolerance, PARTICLE_TOLERANCE, self.loo().mean(axis=0), drawn)
+        self.converged = sample_to_tolerance(self, self.done)
 
-    def sweep(self, part: int) -> None:
-        """One more set of draws for each stream."""
-        if part == 0:
-            step = max(1, NUMBERS_AT_ONCE // (len(self._every) * 16))
-            tasks = [slice(first, first + step) for first in range(0, self._streams, step)]
-            spent = self.workers.map(self._all_data, tasks, threads=self._threads)
-        else:
-            places = range(len(self.influential))
-            spent = self.workers.map(self._all_but_one, places, threads=self._threads)
-        self.prices[part] = sum(spent)
-        self.done[part] += 1
+    def shortfall(self) -> Floats:
+        """Beyond the tolerance, the errors are made smaller still while that is cheap."""
+        tolerance = self.tolerance
+        d = self._without.shape[1]
+        refits = _pooled(self._refits).sum(axis=1)
+        of_loo = errors_of(np.column_stack([self.loo().sum(axis=1) + refits, refits]))
+        of_evidence = np.array([errors_of(self.log_evidence), 0.0]) / tolerance.value
+        allowed = d * tolerance.allowed(np.array(d), np.zeros(()), 0.0) / math.sqrt(2)
+        needed = np.maximum(of_evidence, of_loo / allowed)
+        wished = np.maximum(
+            of_evidence / EVIDENCE_SHARE, of_loo / (tolerance.value * tolerance.unit)
+        )
+        affordable = np.sqrt(self._units(self._fitter.model.tuning.sharpening) / self.done)
+        ratios = np.maximum(needed, np.fmin(wished, affordable))
+        return np.asarray(ratios * widening(len(refits)) / MARGIN)
+
+    def most(self) -> Ints:
+        return self._units(self._fitter.model.tuning.budget).astype(np.int64)
+
+    def _units(self, evaluations: float) -> Floats:
+        """Those of each part that so many evaluations pay for."""
+        return np.asarray(evaluations / self._costs)
+
+    def extend(self, wanted: Ints) -> None:
+        threads = self._fitter.model.structure.threads
+        for part, add in enumerate((self._all_data, self._all_but_one)):
+            # Sobol's points are at their best in powers of 2.
+            while (units := int(wanted[part] - self.done[part])) > 0:
+                units = min(2 ** math.ceil(math.log2(units)), 64)
+                count = units * self.fewest
+                sets = self._total.size if part == 0 else self._refits.size
+                each = count * max(self._without.shape[1] / 4, self._fitter.modes.centre.size)
+                tasks = batches(sets, each)
+                spent = self.workers.map(lambda some: add(some, count), tasks, threads=threads)  # noqa: B023
+                self._costs[part] = max(1, sum(spent) / units)
+                self.done[part] += units
 
     @np.errstate(all="ignore")
-    def _all_data(self, streams: slice) -> float:
-        fitter = self._fitters(1, self.done[0], streams.start)
-        subsets = np.tile(self._every, (len(self._total[streams]), 1))
-        draws = _redrawn(fitter, self._proposal, self.hard, subsets)
-        total = log_mean(draws.log_weights, corrected=False)[0]
-        self._total[streams] = np.logaddexp(self._total[streams], total)
-        without = _without_each(fitter, draws, subsets)[0]
-        self._without[streams] = np.logaddexp(self._without[streams], without)
-        return fitter.model.seconds
+    def _all_data(self, streams: slice, count: int) -> float:
+        fitter = self._fitter.for_task(1, self.done[0], streams.start)
+        fit = self._fit[np.zeros(len(self._total[streams]), np.int64)]
+        theta, log_weights = fitter.unweighted(fit, count, sobol_student)
+        pieces = count // FEWEST_DRAWS
+        for some in batches(
+            pieces, FEWEST_DRAWS * len(fitter.model.structure.order), NUMBERS_AT_ONCE
+        ):
+            own = slice(FEWEST_DRAWS * some.start, FEWEST_DRAWS * some.stop)
+            draws = WeightedDraws(theta[:, own], log_weights[:, own])
+            for sets, whole, terms in fitter.scores(fit, draws):
+                total = self._total[streams][sets]
+                np.logaddexp(total, Sums.of(whole).log_total[:, 0], out=total)
+                without = self._without[streams][sets]
+                np.logaddexp(without, _without_each(whole, terms).log_total, out=without)
+        return fitter.model.evaluations
 
     @np.errstate(all="ignore")
-    def _all_but_one(self, place: int) -> float:
-        fitter = self._fitters(2, self.done[1], place)
-        others = np.delete(self._every, self.influential[place])[None]
-        if place not in self._own:
-            pilot = replace(fitter, count=PILOT // 2 * fitter.count)
-            proposal, hard, tried = _best_proposal(pilot, others, self._fitters.modes)
-            require_unguarded(fitter.model.structure, others, tried)
-            self._own[place] = proposal, hard
-        draws = _redrawn(fitter, *self._own[place], others.repeat(self._streams, axis=0))
-        more = log_mean(draws.log_weights, corrected=False)[0]
-        self._refits[:, place] = np.logaddexp(self._refits[:, place], more)
-        return fitter.model.seconds
+    def _all_but_one(self, sets: slice, count: int) -> float:
+        assert self._own is not None
+        fitter = self._fitter.for_task(2, self.done[1], sets.start)
+        place, stream = np.divmod(np.arange(self._refits.size)[sets], len(self._refits))
+        draws = fitter.draws(self._own[place], count, sobol_student)
+        more = Sums.of(draws.log_weights).log_total[:, 0]
+        self._refits[stream, place] = np.logaddexp(self._refits[stream, place], more)
+        return fitter.model.evaluations
 
     @property
     def log_evidence(self) -> Floats:
         """By stream."""
-        return _pooled(self._total) - math.log(self.done[0])
+        return _pooled(self._total) - math.log(self.done[0] * self.fewest)
 
     def loo(self) -> Floats:
         """By stream and datum."""
-        if len(self._every) == 1:
-            return self.log_evidence[:, None]
-        without = _pooled(self._without) - np.log(self.done[0])
-        without[:, self.influential] = _pooled(self._refits) - np.log(self.done[1])
-        return np.asarray(self.log_evidence[:, None] - without)
+        without = _pooled(self._without) - math.log(self.done[0] * self.fewest)
+        if self._own:
+            without[:, self.influential] = _pooled(self._refits) - math.log(
+                self.done[1] * self.fewest
+            )
+        # With one datum, the others' evidence is exactly 1.
+        return np.asarray(self.log_evidence[:, None] - (without if without.shape[1] > 1 else 0.0))
+
+    def posterior(self) -> WeightedDraws:
+        """Fresh draws, as many as are cheap."""
+        fitter = self._fitter.for_task(3)
+        streams = fitter.model.tuning.streams
+        units = np.clip(self._units(fitter.model.tuning.sharpening / 4)[0], 1, 4)
+        return fitter.draws(self._fit, streams * self.fewest * int(units), sobol_student)
+
+    def ends(self) -> Ends:
+        """The prior's normaliser enters the evidence, and cancels in LOO."""
+        total = self.log_evidence - self._fitter.model.prior.normaliser_errors
+        total = with_floor(total[:, None], 1 / (self.done[0] * self.fewest * len(total)))[:, 0]
+        loo = total[:, None] if self._without.shape[1] == 1 else self.loo()
+        measured = (Measured.from_streams(widened(part)) for part in (loo, total))
+        return Ends(*measured, "particles", exact=False, converged=self.converged)
 
 
 def _pooled(logs: Floats) -> Floats:
@@ -110,50 +179,46 @@ def _pooled(logs: Floats) -> Floats:
     return np.asarray(pooled + np.expm1(logs - pooled))
 
 
-def _best_proposal(
-    fitter: Fitter, subset: Ints, modes: Peaks
-) -> tuple[Proposal, Flags, WeightedDraws]:
-    """Many draws will follow, so one more refit is worth a try."""
-    fit = fitter.fit(subset, modes)
-    if not fit.hard[0]:
-        refitted = fit.proposal.refitted(fit.draws)
-        draws = refitted.weighted(fitter.model, subset, fitter.count, fitter.rng)
-        if log_mean(draws.log_weights)[1] > log_mean(fit.draws.log_weights)[1]:
-            return refitted, fit.hard, draws
-    return fit.proposal, fit.hard, fit.draws
+def _best_fit(fitter: Fitter, subsets: Ints, growth: int) -> Fit:
+    """Many draws will follow, so the proposals get more than usual, and one more refit is tried."""
+    fitter = replace(fitter, growth=growth * fitter.growth)
+    fit = fitter.fit(subsets)
+    for some in batches(len(subsets), fitter.count * fitter.modes.centre.size):
+        own = np.arange(len(subsets))[some]
+        before = fit.proposal[own].weighted(fitter.model, subsets[own], fitter.count, fitter.rng)
+        refitted = fitter.refitted(fit.proposal[own], before)
+        after = refitted.weighted(fitter.model, subsets[own], fitter.count, fitter.rng)
+        better = np.flatnonzero(efficiency(after.log_weights) > efficiency(before.log_weights))
+        fit.proposal[own[better]] = refitted[better]
+    return fit
 
 
-def _redrawn(fitter: Fitter, proposal: Proposal, hard: Flags, subsets: Ints) -> WeightedDraws:
-    """Fresh draws from a proposal that is no longer adapted, so that their mean is unbiased."""
-    copies = np.zeros(len(subsets), np.int64)
-    draws = proposal[copies].weighted(fitter.model, subsets, fitter.count, fitter.rng)
-    return fitter.bridged(draws, proposal[copies], subsets, hard[copies])
-
-
-def _without_each(fitter: Fitter, draws: WeightedDraws, subsets: Ints) -> tuple[Floats, Floats]:
-    """log Z_−j, and the effective sample size behind it."""
-    (theta, log_weights), (without, ess) = draws, np.empty((2, *subsets.shape, 1))
+def _without_each(log_weights: Floats, terms: Floats) -> Sums:
     lost = log_weights < log_weights.max(axis=1, keepdims=True) - LOST
-    log_weights = np.where(lost, -np.inf, log_weights)
-    for some, data, terms in fitter.model.scores(theta, subsets):
-        without[some, data], ess[some, data] = log_means(log_weights[some], terms, -1.0, False, 1)
-    return without[..., 0], ess[..., 0]
+    return Sums.of(np.where(lost, -np.inf, log_weights), terms, -1.0)
 
 
-def _in_sample(fitter: Fitter, draws: WeightedDraws) -> Floats:
-    """log P(D_j | D) − log Z, for a batch of the one subset that holds all the data."""
-    every = np.arange(fitter.model.structure.d)[None]
-    pieces = fitter.model.scores(draws.theta, every)
-    means = [log_means(draws.log_weights, terms, 1.0, True, 1)[0].ravel() for _, _, terms in pieces]
-    return np.asarray(np.concatenate(means) - 2 * log_mean(draws.log_weights)[0])
+def _influence(fitter: Fitter, draws: WeightedDraws) -> tuple[Floats, Ints]:
+    """Each datum's score in sample less its LOO score, and the data that cannot be divided out.
 
-
-def _bounding(fitter: Fitter, draws: WeightedDraws) -> Flags:
-    """The data that alone rule out some draw. No reweighting can bring such a draw back."""
-    every = np.arange(fitter.model.structure.d)[None]
-    count, culprit = np.zeros((2, draws.theta.shape[1]), np.int64)
-    for _, data, terms in fitter.model.scores(draws.theta, every):
+    Those include any that alone rules out a draw, since no reweighting can bring that draw back.
+    """
+    structure = fitter.model.structure
+    every = np.arange(structure.d)
+    theta, log_weights = draws
+    plain = Sums.of(log_weights)
+    influence = np.empty(structure.d)
+    kept = np.empty(structure.d)
+    count, culprit = np.zeros((2, theta.shape[1]), np.int64)
+    for data, terms in fitter.model.scores_within(theta):
+        without = _without_each(log_weights, terms)
+        influence[data] = (
+            Sums.of(log_weights, terms).log_total + without.log_total - 2 * plain.log_total
+        )
+        kept[data] = without.effective_size / plain.effective_size
         excluded = terms[0] < terms[0].max(axis=1, keepdims=True) - LOST / 2
-        count += excluded.sum(axis=0)
-        culprit += every[0, data] @ excluded
-    return np.isin(every[0], culprit[count == 1])
+        if excluded.any():
+            count += excluded.sum(axis=0)
+            culprit += every[data] @ excluded
+    doubted = ~(kept >= fitter.model.tuning.influential) | np.isin(every, culprit[count == 1])
+    return np.fmin(np.fmax(influence, 0), 1e100), np.flatnonzero(doubted & (structure.d > 1))

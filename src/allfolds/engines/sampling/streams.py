@@ -3,6 +3,7 @@
 from typing import Protocol
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from allfolds.arrays import Floats, Ints
 
@@ -15,6 +16,17 @@ ROUNDING = 1e-13
 
 def errors_of(streams: Floats) -> Floats:
     return np.asarray(streams.std(axis=0, ddof=1) / np.sqrt(len(streams)))
+
+
+def widening(streams: int) -> float:
+    """Student's 97.5 % quantile for an error from so many streams, over the normal one."""
+    return float(stdtrit(streams - 1, 0.975) / ndtri(0.975))
+
+
+def widened(streams: Floats) -> Floats:
+    """Spread about their mean until ± 1.96 errors have Student's coverage."""
+    centre = streams.mean(axis=0)
+    return np.asarray(centre + (streams - centre) * widening(len(streams)))
 
 
 def standard_noise(streams: int, columns: int, key: int = 0) -> Floats:
@@ -53,13 +65,14 @@ def sample_to_tolerance(work: Sweeps, first: Ints) -> bool:
     lucky moment would understate the error. Returns False if the budget ended the sampling.
     """
     wanted = first
-    while (work.done < wanted).any():
+    while True:
         work.extend(wanted)
         ratio = work.shortfall()
         short = (work.done >= wanted) & (ratio > 1) & np.isfinite(ratio)
         more = np.ceil(work.done * np.clip(1.1 * np.where(short, ratio, 0) ** 2, 1.25, 8.0))
         wanted = np.minimum(np.where(short, more.astype(np.int64), wanted), work.most())
-    return not (work.shortfall() > 1 / MARGIN).any()
+        if (work.done >= wanted).all():
+            return not (ratio > 1 / MARGIN).any()
 
 
 def with_floor(streams: Floats, floor: Floats | float) -> Floats:

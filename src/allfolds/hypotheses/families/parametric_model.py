@@ -1,12 +1,13 @@
 """A hypothesis given by the user's own prior and likelihood."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from allfolds.arrays import Floats, Ints
 from allfolds.errors import InputError
@@ -15,10 +16,15 @@ from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.families.user import UserHypothesis
 from allfolds.hypotheses.fixing import Fixed
 from allfolds.hypotheses.recording import record_vector
+from allfolds.schema import Real
 from allfolds.structures import Binding, IndependentRows
 
 #: An unusual number of particles, so that a transposed result cannot pass the first check.
 TRIAL = 37
+#: A normal log density falls by this much in 14 sds.
+REMOTE = 100.0
+#: A call of the user's function costs about as much as this many terms of its result.
+CALL = 4096
 
 
 class ParametricModel(UserHypothesis):
@@ -29,6 +35,8 @@ class ParametricModel(UserHypothesis):
     `log_likelihood(theta, data)` returns shape (n, len(data)), with all constants. `data` is some
     of the rows: an array if the outcomes were passed alone, and else a DataFrame with its index.
     The optional `simulate(rng, theta, covariates)` returns an outcome for each row, for one θ.
+    `starts` has values of θ, with shape (n, p), from which to seek modes as well. The prior is
+    searched with up to a million draws, and a peak that is too narrow for those needs one.
     """
 
     parameters = ("theta",)
@@ -37,6 +45,14 @@ class ParametricModel(UserHypothesis):
     log_prior: Callable[..., Any]
     log_likelihood: Callable[..., Any]
     simulator: Callable[..., Any] | None = Field(default=None, alias="simulate")
+    starts: tuple[tuple[Real, ...], ...] = Field(default=(), kw_only=True)
+
+    @field_validator("starts", mode="before")
+    @classmethod
+    def _as_points(cls, given: Any) -> Any:
+        """A flat list has one point for each number."""
+        points = np.asarray(given, dtype=np.float64)
+        return points.reshape(len(points), -1).tolist() if points.size and points.ndim else ()
 
     def _draws(self, rng: np.random.Generator, count: int) -> Floats:
         theta = np.asarray(self.sample_prior(rng, count), dtype=np.float64)
@@ -65,9 +81,12 @@ class ParametricModel(UserHypothesis):
             prior=self.log_prior,
             labels=data.frame.index,
             likelihood=self.log_likelihood,
-            take=data.subsets,
+            take=data.subset,
+            points=self._points(theta.shape[2]),
         )
         model.log_prior(theta)
+        if self.starts and (model.log_prior(model.points) == -np.inf).any():
+            raise InputError("starts has a point outside the prior's support")
         together, apart = model.terms(theta, rows), model.terms(theta, rows[:, ::-2])
         if not np.allclose(apart, together[:, ::-2], rtol=1e-5, atol=1e-8):
             raise InputError(
@@ -76,6 +95,11 @@ class ParametricModel(UserHypothesis):
                 "function"
             )
         return Binding(model, np.zeros(data.d))
+
+    def _points(self, p: int) -> Floats:
+        if self.starts and len(self.starts[0]) != p:
+            raise InputError(f"starts must have shape (n, {p}), not {np.shape(self.starts)}")
+        return np.array(self.starts).reshape(-1, p)
 
     def _draw(self, rng: np.random.Generator, data: Data, fixed: Fixed) -> Outcomes:
         drawn = self._draws(rng, 1)[0]
@@ -89,6 +113,8 @@ class ParametricModel(UserHypothesis):
 @dataclass(frozen=True)
 class CheckedFunctions(IndependentRows):
     """A prior and a likelihood from outside the library. All that they return is checked."""
+
+    is_users = True
 
     draw: Callable[[np.random.Generator, int], Floats]
     prior: Callable[[Floats], Any]
@@ -105,8 +131,17 @@ class CheckedFunctions(IndependentRows):
             raise _not_a_log_density(f"log_prior returned {values[draw]}", flat[draw])
         return values.reshape(theta.shape[:-1])
 
+    @cached_property
+    def _remote(self) -> float:
+        """The log prior below which a θ has no mass to speak of."""
+        return float(self.log_prior(self.draw(np.random.default_rng(0), 1000)).min()) - REMOTE
+
     def _checked_terms(self, terms: Floats, theta: Floats, rows: Ints) -> Floats:
-        if not terms.max(initial=0.0) < np.inf:
+        """Proposals stray to where a likelihood overflows. A NaN there only rules them out."""
+        if terms.max(initial=0.0) < np.inf:
+            return terms
+        terms[~(terms < np.inf) & (self.log_prior(theta) < self._remote)[:, None]] = -np.inf
+        if not terms.max() < np.inf:
             subset, row, draw = np.argwhere(~(terms < np.inf))[0]
             value, label = terms[subset, row, draw], self.labels[rows[subset, row]]
             raise _not_a_log_density(
@@ -117,17 +152,39 @@ class CheckedFunctions(IndependentRows):
 
 @dataclass(frozen=True)
 class UsersFunctions(CheckedFunctions):
-    """A likelihood that takes one subset at a time."""
+    """A likelihood that takes the same rows for all its draws."""
 
     likelihood: Callable[[Floats, Any], Any]
-    #: From row numbers by subset to each subset's rows, in the form that `likelihood` takes.
-    take: Callable[[Ints], Iterable[Any]]
+    #: From row numbers to those rows, in the form that `likelihood` takes.
+    take: Callable[[Ints], Any]
+    points: Floats
+
+    @property
+    def starting_points(self) -> Floats:
+        return self.points
 
     def terms(self, theta: Floats, rows: Ints) -> Floats:
-        terms, shape = np.empty((*rows.shape, theta.shape[1])), (theta.shape[1], rows.shape[1])
-        # A copy, since the user's function may write to its argument.
-        for own, draws, some in zip(terms, theta.copy(), self.take(rows), strict=True):
-            own[:] = _shaped("log_likelihood", self.likelihood(draws, some), shape).T
+        """Small subsets share a call, in which each one's draws meet all their rows."""
+        subsets, count, p = theta.shape
+        terms = np.empty((*rows.shape, count))
+        sharing = max(
+            np.sqrt(CALL / (count * max(1, rows.shape[1]))), CALL / (count * len(self.order))
+        )
+        step = max(1, int(sharing))
+        for some in (slice(first, first + step) for first in range(0, subsets, step)):
+            own = rows[some]
+            used, places = np.unique(own, return_inverse=True) if step > 1 else (own[0], None)
+            # A copy, since the user's function may write to its argument.
+            draws = theta[some].reshape(-1, p).copy()
+            returned = self.likelihood(draws, self.take(used))
+            found = _shaped("log_likelihood", returned, (len(draws), len(used))).reshape(
+                -1, count, len(used)
+            )
+            terms[some] = (
+                found.mT
+                if places is None
+                else found[np.arange(len(own))[:, None], :, places.reshape(own.shape)]
+            )
         return self._checked_terms(terms, theta, rows)
 
 

@@ -132,6 +132,7 @@ class Assembly:
             observed=self.observed,
             log_density=self.likelihood.log_density,
             derivatives=self.likelihood.derivatives if len(linear) == 1 else None,
+            log_concave=self.log_concave,
         )
         if not parts.eta.groupings:
             return plain
@@ -146,5 +147,4 @@ class Assembly:
             level=parts.eta.factors[0].levels,
             sd=sd,
             unit=width.unit,
-            log_concave=self.log_concave,
         )

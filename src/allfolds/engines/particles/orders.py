@@ -1,0 +1,100 @@
+"""Which subsets are fitted at a scale, and which held-out data each of them scores.
+
+As in the engine for blocks, an order is set round a circle and cut into blocks, and each block is
+scored given the k − 1 data that follow it. So every order scores every datum. All scales and all
+hypotheses share the orders, which makes the curve smooth and its differences precise.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from allfolds.arrays import Floats, Ints
+from allfolds.engines.particles.tuning import Tuning
+
+#: The subsets that a stream gets in a sweep, at the scales where they are small and their scores
+#: are skewed. It gets more only for the sake of a rare datum.
+BLOCKS = 8
+MOST_BLOCKS = 128
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The cutting of orders at the scale k."""
+
+    d: int
+    k: int
+    #: Each datum's part of the effective number of parameters.
+    influence: Floats
+    tuning: Tuning
+
+    @cached_property
+    def _usual_blocks(self) -> int:
+        """A power of 2, so that hypotheses with fewer blocks share their subsets."""
+        fewest = BLOCKS if self.k < 2 * BLOCKS else 2
+        return _power_of_two(max(fewest, self.d / max(self.tuning.held_out, 2 * self.k)))
+
+    @property
+    def _sharing(self) -> int:
+        """Where an order has very many blocks, they are dealt to so many streams."""
+        return max(1, self._usual_blocks // BLOCKS)
+
+    @cached_property
+    def _width(self) -> int:
+        """Less than usual if a rare datum has much of the influence: it must often be given."""
+        influence = self.influence / max(self.influence.max(), 1e-300)
+        influential = influence.sum() ** 2 / max(np.sum(influence**2), 1e-300)
+        rare = self.d / (2 * max(1.0, influential) * (self.k - 1)) if self.k > 1 else 1
+        blocks = max(self._usual_blocks, _power_of_two(rare * self._sharing))
+        while math.ceil(self.d / blocks) > self.d - self.k + 1:
+            blocks *= 2
+        return math.ceil(self.d / blocks)
+
+    @property
+    def _starts(self) -> Ints:
+        """The place on the circle at which each subset begins."""
+        blocks = self._sharing * math.ceil(self.d / self._width / self._sharing)
+        return np.arange(blocks) * self.d // blocks
+
+    @property
+    def subsets(self) -> int:
+        """In one sweep."""
+        return len(self._starts) * self.tuning.streams // self._sharing
+
+    @property
+    def reach(self) -> int:
+        """The held-out data that are worth scoring with a subset's own draws."""
+        worth = max(self._width, min(self.tuning.held_out, 4 * self.k))
+        return min(worth, self.d - self.k + 1)
+
+    def sweep(self, seed: int, number: int, reach: int) -> "Sweep":
+        """Each subset scores the `reach` data that come before it on the circle."""
+        streams = self.tuning.streams
+        orders = np.tile(np.arange(self.d), (streams // self._sharing, 1))
+        orders = np.random.default_rng([seed, number]).permuted(orders, axis=1)
+        starts = self._starts[:, None]
+        given = orders[:, (starts + np.arange(self.k - 1)) % self.d]
+        places = (starts - 1 - np.arange(reach)) % self.d
+        weights = self._sharing / np.bincount(places.ravel())[places]
+        # Streams that share an order are all even or all odd, so those two halves are independent.
+        order, block = np.divmod(np.arange(self.subsets), len(starts))
+        stream = order % 2 + 2 * (order // 2 * self._sharing + block % self._sharing)
+        held = orders[:, places].reshape(self.subsets, reach)
+        return Sweep(given.reshape(self.subsets, self.k - 1), held, weights[block], stream)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """One order for each stream, at one scale. Its arrays go by subset."""
+
+    given: Ints
+    held: Ints
+    #: What each held-out score counts for in its stream's estimate of T[j, k].
+    weights: Floats
+    stream: Ints
+
+
+def _power_of_two(blocks: float) -> int:
+    return int(2 ** round(math.log2(min(max(blocks, 1), MOST_BLOCKS))))
