@@ -13,12 +13,11 @@ import numpy as np
 from allfolds.arrays import Floats, Ints
 from allfolds.engines.particles.importance import Fit, Fitter, batches
 from allfolds.engines.particles.orders import Layout, Sweep
-from allfolds.engines.particles.pool import Pool, pool_errors
+from allfolds.engines.particles.pool import Pool, pool_errors, with_widest
 from allfolds.engines.particles.prediction import (
     Doubts,
     judged,
     own_scores,
-    refits_wanted,
     refitted_scores,
 )
 from allfolds.engines.particles.proposal import Proposal
@@ -35,6 +34,8 @@ class Drawing:
     #: Whether a subset's own proposal is refitted, and whether it is then tempered in any case.
     adapts: bool = True
     tempers: bool = False
+    #: One refit is likely to move the mean score of a sweep by this much.
+    refit_size: float = 1.0
 
     def fit(self, fitter: Fitter, subsets: Ints) -> Fit:
         fit = fitter.laplace(subsets)
@@ -54,10 +55,10 @@ class ScaleScorer:
     seed: int
 
     @np.errstate(all="ignore")
-    def score(self, numbers: range, error: float) -> tuple[Floats, float]:
+    def score(self, numbers: range) -> tuple[Floats, float]:
         """T[j, k] less the LOO score, by stream and datum and summed over some sweeps.
 
-        `error` is the aim for the mean of these sweeps. It also returns the evaluations spent.
+        It also returns the evaluations spent.
         """
         layout = self.layout
         fitter = self.fitter.for_task(layout.k, numbers.start)
@@ -68,7 +69,7 @@ class ScaleScorer:
         parts = zip(*(vars(sweep).values() for sweep in sweeps), strict=True)
         joined = Sweep(*map(np.concatenate, parts))
         doubts = _joined(rough(fitter, joined, sums))
-        self._correct(fitter, joined, doubts, sums, error)
+        self._correct(fitter, joined, doubts, sums)
         return sums, fitter.model.evaluations
 
     def _own(self, fitter: Fitter, sweep: Sweep, sums: Floats) -> list[Doubts]:
@@ -94,7 +95,8 @@ class ScaleScorer:
         every = np.arange(self.layout.d)
         trusted = self.layout.tuning.trusted_variance
         for some in batches(len(sweep.given), 1, self.layout.subsets):
-            pool = Pool.of(fitter, self.drawing.pooled, every, self.drawing.count)
+            proposal = with_widest(fitter, self.drawing.pooled, sweep.given[some])
+            pool = Pool.of(fitter, proposal, every, self.drawing.count)
             weights = np.zeros((self.layout.subsets, len(every)))
             np.put_along_axis(weights, sweep.held[some], sweep.weights[some], axis=1)
             by_slice = pool.sums(sweep.given[some])
@@ -110,14 +112,10 @@ class ScaleScorer:
             doubts.append(replace(doubted, subset=doubted.subset + some.start))
         return doubts
 
-    def _correct(
-        self, fitter: Fitter, sweep: Sweep, doubts: Doubts, sums: Floats, error: float
-    ) -> None:
-        sizes = doubts.weight * doubts.likely_error
-        if not sizes.size:
-            return
-        wanted = min(refits_wanted(sizes.sum() / sweep.weights.sum(), error), len(sweep.given))
-        chances = np.minimum(1, sizes * (wanted / sizes.sum()))
+    def _correct(self, fitter: Fitter, sweep: Sweep, doubts: Doubts, sums: Floats) -> None:
+        chances = doubts.weight * doubts.likely_error / (sums.size * self.drawing.refit_size)
+        # The pilot may have seen few of the doubts. No subset then gets more than a few refits.
+        chances = np.minimum(1, chances / max(1, chances.sum() / (4 * len(sweep.given))))
         chosen = np.flatnonzero(fitter.rng.random(len(chances)) < chances)
         subset = doubts.subset[chosen]
         datum = doubts.datum[chosen]

@@ -25,7 +25,12 @@ class Peaks(NamedTuple):
 
 
 def climb(
-    model: MeteredModel, subsets: Ints, start: Peaks, power: float = 1.0, close: float = CLOSE
+    model: MeteredModel,
+    subsets: Ints,
+    start: Peaks,
+    power: float = 1.0,
+    close: float = CLOSE,
+    steps: int = MAX_STEPS,
 ) -> tuple[Peaks, Floats]:
     """Damped Newton steps on power · log prior + log likelihood, and the log mass found.
 
@@ -38,7 +43,7 @@ def climb(
     damping, rise = np.ones(len(centre)), np.zeros(len(centre))
     best, most = Peaks(centre.copy(), root.copy()), value.copy()
     active = np.arange(len(centre))
-    for _ in range(MAX_STEPS):
+    for _ in range(steps):
         trial = centre[active] + damping[active, None] * step[active]
         found = model.expansion(trial, subsets[active], root[active], power)
         better = found.value > value[active]

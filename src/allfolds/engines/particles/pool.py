@@ -15,9 +15,12 @@ import numpy as np
 
 from allfolds.arrays import Floats, Ints
 from allfolds.engines.particles.importance import Fit, Fitter, batches
+from allfolds.engines.particles.laplace import Peaks, climb
 from allfolds.engines.particles.prediction import Rough
 from allfolds.engines.particles.proposal import Proposal, defensive
+from allfolds.engines.particles.student import degrees_of_freedom
 from allfolds.engines.particles.weights import log_ratios
+from allfolds.numerics import triangular
 
 #: Weights and likelihoods are kept above e to this power, since subnormal products are very slow.
 LEAST_LOG = -40.0
@@ -38,8 +41,32 @@ def pooled_proposal(fitter: Fitter, fits: Sequence[Fit]) -> Proposal:
         of_prior += len(chosen) - len(subsets)
     centre = np.concatenate(centres)
     shares = defensive(np.append(np.ones(len(centre)), of_prior), fitter.model.tuning.prior_share)
-    pooled = Proposal(centre[None], np.concatenate(roots)[None], shares[None], fits[0].proposal.df)
-    return pooled.widened(1)
+    pooled = Proposal(
+        centre[None],
+        np.concatenate(roots)[None],
+        shares[None],
+        degrees_of_freedom(centre.shape[1], heavy=True),
+    )
+    return pooled
+
+
+def with_widest(fitter: Fitter, pooled: Proposal, subsets: Ints) -> Proposal:
+    """With a component too for each of those subsets whose posteriors are widest.
+
+    A subset that leaves some parameter free, as when it lacks a rare category, has a long thin
+    posterior. The other components would cover only its middle, and its weights would look even.
+    The curvature at the main mode shows which subsets those are.
+    """
+    if not subsets.size:
+        return pooled
+    main = Peaks(*(part[:1].repeat(len(subsets), axis=0) for part in fitter.modes))
+    centre, root = climb(fitter.model, subsets, main, close=np.inf, steps=1)[0]
+    lengths = np.linalg.norm(triangular.inverse(main.root[0]) @ root, axis=(1, 2))
+    widest = np.argsort(-lengths)[: len(subsets) // 8]
+    shares = np.append(np.full(len(widest), 0.5 / len(widest)), pooled.shares)
+    centres = np.concatenate([centre[None, widest], pooled.centre], axis=1)
+    roots = np.concatenate([root[None, widest], pooled.root], axis=1)
+    return Proposal(centres, roots, shares[None] / shares.sum(), pooled.df)
 
 
 def pool_evaluations(fitter: Fitter, proposal: Proposal, subsets: int, data: int) -> float:

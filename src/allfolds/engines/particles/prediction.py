@@ -10,9 +10,6 @@ from allfolds.engines.particles.importance import Fit, Fitter, batches
 from allfolds.engines.particles.proposal import FEWEST_DRAWS
 from allfolds.engines.particles.weights import Sums, log_ratios
 
-#: A rough score is taken to be no further than this many sds below the datum's LOO score.
-DEEPEST = 30.0
-
 
 class Rough(NamedTuple):
     """Log mean likelihoods, and their variances, by subset, half of the draws and held datum."""
@@ -43,9 +40,18 @@ def refitted_scores(fitter: Fitter, given: Ints, held: Ints, count: int) -> Floa
     return fitter.log_evidence(grown, count) - fitter.log_evidence(given, count)
 
 
-def likely_errors(scores: Floats, variances: Floats, usual: Floats) -> Floats:
-    """About how far a doubted score is from its refit. It sets only the chance of that refit."""
-    return np.asarray(0.1 + variances * (0.5 + np.minimum(np.abs(scores - usual), 1e100) / 4))
+def filled_in(rough: Rough, usual: Floats, spread: float) -> tuple[Floats, Floats]:
+    """A guess at a doubted score from both its halves, and about how far it is from its refit.
+
+    Neither can bias a result: they set only how noisy the correction is. The halves are on the
+    second axis. `usual` is each datum's LOO score, and `spread` the sd of those. A mean that rests
+    on one draw can be absurdly low, so it is brought nearer.
+    """
+    variance = rough.variances.mean(axis=1)
+    pooled = np.logaddexp(rough.scores[:, 0], rough.scores[:, 1]) - np.log(2)
+    depth = np.minimum(usual - pooled, 1e100)
+    depth /= 1 + variance**2 * np.abs(depth) / (20 * max(1.0, spread))
+    return usual - depth, 0.3 + variance * (1 + variance * np.abs(depth) / 3)
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ class Doubts:
     #: Its row in the sweep's subsets, and its datum.
     subset: Ints
     datum: Ints
-    #: What the doubted halves count for in the stream's estimate, and their mean.
+    #: What the doubted halves count for in the stream's estimate, and the guess that stands for them.
     weight: Floats
     score: Floats
     likely_error: Floats
@@ -74,22 +80,9 @@ def judged(
     subset, place = np.nonzero((doubted[:, 0] | doubted[:, 1]) & (weights > 0))
     datum = held[subset, place]
     own = doubted[subset, :, place]
-    floor = usual[datum, None] - DEEPEST * max(1.0, float(usual.std()))
-    halves = scores[subset, :, place]
-    halves = np.where(own, np.maximum(halves, floor), halves)
-    errors = likely_errors(halves, variances[subset, :, place], usual[datum, None])
+    of_doubted = Rough(scores[subset, :, place], variances[subset, :, place])
+    guess, likely_error = filled_in(of_doubted, usual[datum], usual.std())
     means = np.where(weights > 0, (scores[:, 0] + scores[:, 1]) / 2, 0.0)
-    means[subset, place] = halves.mean(axis=1)
-    shares = own / own.sum(axis=1, keepdims=True)
+    means[subset, place] = np.where(own, guess[:, None], of_doubted.scores).mean(axis=1)
     weight = weights[subset, place] * own.mean(axis=1)
-    score = np.sum(shares * halves, axis=1)
-    return means, Doubts(subset, datum, weight, score, np.sum(shares * errors, axis=1))
-
-
-def refits_wanted(likely_bias: float, error: float) -> float:
-    """How many refits correct a mean of scores that may be off by `likely_bias`.
-
-    Each then moves the mean by a quarter of the `error` aimed at, or less, and together they add
-    at most a quarter of its square to the variance.
-    """
-    return 4 * likely_bias / error * max(1, likely_bias / error)
+    return means, Doubts(subset, datum, weight, guess, likely_error)

@@ -23,7 +23,7 @@ from allfolds.structures.probes import EVERY_SCALE, probes
 
 MOST_KNOTS = 80
 #: A task has about so many scores at most, or else one sweep.
-SCORES_AT_ONCE = 2**16
+SCORES_AT_ONCE = 2**19
 
 
 def first_knots(d: int) -> Knots:
@@ -108,16 +108,14 @@ class ParticleRun:
         expected = np.where(self.done, wanted, np.minimum(2 * wanted, self.most()))
         self._workers.forecast(float(self._costs @ np.maximum(expected - self.done, 0)))
         tasks = []
-        for (k, scale), sweeps in zip(self._scales.items(), wanted.tolist(), strict=True):
-            aim = self._tolerance.allowed(np.array(k), scale.scores().mean(), self._ends.mean_loo)
+        for scale, sweeps in zip(self._scales.values(), wanted.tolist(), strict=True):
             step = max(1, SCORES_AT_ONCE // (scale.scorer.layout.subsets * self._knots.d))
-            for first in range(scale.sweeps, sweeps, step):
-                numbers = range(first, min(first + step, sweeps))
-                tasks.append((scale, numbers, float(aim) * np.sqrt(sweeps / len(numbers))))
+            numbers = range(scale.sweeps, sweeps)
+            tasks += [(scale, numbers[i : i + step]) for i in range(0, len(numbers), step)]
         results = self._workers.map(
-            lambda task: task[0].scorer.score(*task[1:]), tasks, threads=self._threads
+            lambda task: task[0].scorer.score(task[1]), tasks, threads=self._threads
         )
-        for (scale, numbers, _), (sums, evaluations) in zip(tasks, results, strict=True):
+        for (scale, numbers), (sums, evaluations) in zip(tasks, results, strict=True):
             scale.sums += sums
             scale.sweeps += len(numbers)
             scale.evaluations = evaluations / len(numbers)
