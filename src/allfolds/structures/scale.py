@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from allfolds.arrays import Floats, Ints
 from allfolds.numerics.compiled import compiled, inlined
@@ -48,10 +49,20 @@ class NoiseScale:
 
     def scores(self, log_det: Floats, quadratic: Floats, rows: Ints) -> Floats:
         """Each datum's score given those before it, from what it adds to log |C|, Q and n."""
+        seen, count = (np.cumsum(np.append(0, each))[:-1] for each in (quadratic, rows))
+        return self.predictive(log_det, quadratic, rows, seen, count)
+
+    def predictive(
+        self, log_det: Floats, quadratic: Floats, size: ArrayLike, seen: ArrayLike, count: ArrayLike
+    ) -> Floats:
+        """`log_predictive`, for arrays that broadcast to the shape of `quadratic`."""
         if not self.shape:
             return -0.5 * (log_det + quadratic)
-        totals = np.cumsum([log_det, quadratic, rows], axis=1)
-        return np.diff(self.table(int(rows.sum())).log_evidence(totals), prepend=0.0)
+        terms = np.zeros((5, quadratic.size + -quadratic.size % LANES))
+        for row, term in zip(terms, (log_det, quadratic, size, seen, count), strict=True):
+            row[: quadratic.size].reshape(quadratic.shape)[:] = term
+        table = self.table(int(np.max(np.add(count, size), initial=0)))
+        return _log_predictives(table, terms)[: quadratic.size].reshape(quadratic.shape)
 
 
 @inlined
@@ -73,6 +84,15 @@ def log_predictive(
         - (noise.shape + 0.5 * grown) * log1p(quadratic / (2.0 * noise.scale + seen))
         - 0.5 * size * log1p(seen * (0.5 / noise.scale))
     )
+
+
+@compiled
+def _log_predictives(noise: NoiseTable, terms: Floats) -> Floats:
+    values = np.empty(terms.shape[1])
+    for s in range(0, len(values), LANES):
+        added = load(terms[0], s), load(terms[1], s), load(terms[2], s)
+        store(values, s, log_predictive(noise, *added, load(terms[3], s), load(terms[4], s)))
+    return values
 
 
 @compiled

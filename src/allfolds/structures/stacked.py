@@ -7,14 +7,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import polygamma
 
 from allfolds.arrays import Floats, Ints
 from allfolds.numerics.gram_schmidt import orthonormalise
-from allfolds.numerics.saddle_point import log_rising
 from allfolds.structures.scale import NoiseScale
 from allfolds.structures.simple import Additive
 
@@ -193,39 +192,36 @@ class StackedLinear(Stacked):
         return _Residuals(leverages, np.concatenate([along**2, across[..., None]], axis=-1))
 
     @cached_property
-    def _posterior(self) -> tuple[float, Floats]:
-        """The shape and the scale of σ²."""
-        minimum = self.lengths[:, -1:] ** 2
-        return self.noise.shape + self.starts[self.d] / 2, self.noise.scale + minimum / 2
-
-    def _scores(self, log_det: Floats, squares: Floats, rows: Floats, *prior: Any) -> Floats:
-        """A normal's log density without its log 2π, or with σ² ~ InvGamma(*prior) a Student's."""
-        if not self.noise.shape:
-            return -0.5 * (log_det + squares)
-        shape, scale = prior
-        level = log_rising(shape, rows / 2) - (log_det + rows * np.log(scale)) / 2
-        return np.asarray(level - (shape + rows / 2) * np.log1p(squares / (2 * scale)))
+    def _seen(self) -> tuple[Floats, int]:
+        """The known data's Q, which is the penalised sum of squares, and their number of rows."""
+        return self.lengths[:, -1:] ** 2, int(self.starts[self.d])
 
     def _log_evidence(self) -> Floats:
-        lengths, rows = self.lengths, self._sizes[: self.d].sum()
-        log_det, prior = 2 * np.log(lengths[:, :-1]).sum(axis=1), self.noise
-        scores = self._scores(log_det, lengths[:, -1] ** 2, rows, prior.shape, prior.scale)
+        quadratic, count = self._seen
+        log_det = 2 * np.log(self.lengths[:, :-1]).sum(axis=1)
+        scores = self.noise.predictive(log_det, quadratic[:, 0], count, 0, 0)
         return np.where(self.lost < MOST_LOST, scores, np.nan)
 
     def _loo(self) -> Floats:
         leverages, squares = (each[:, : self.d] for each in self._residuals)
-        (shape, scale), rows, kept = self._posterior, self._sizes[: self.d], 1 - leverages
-        own, least = (squares / kept).sum(axis=-1), kept.min(axis=(1, 2))
+        seen, count = self._seen
+        rows = self._sizes[: self.d]
+        kept = 1 - leverages
+        log_det = -np.log(kept).sum(axis=-1)
+        own = (squares / kept).sum(axis=-1)
+        # The least share that a subtraction leaves, of a variance or of the noise's scale.
+        least = kept.min(axis=(1, 2))
         if self.noise.shape:
-            scale, least = scale - own / 2, least * (1 - own.max(axis=1) / (2 * scale[:, 0]))
-        scores = self._scores(-np.log(kept).sum(axis=-1), own, rows, shape - rows / 2, scale)
+            least *= 1 - own.max(axis=1) / (2 * self.noise.scale + seen[:, 0])
+        scores = self.noise.predictive(log_det, own, rows, seen - own, count - rows)
         scores[~(self.lost < MOST_LOST * least)] = np.nan
         return scores
 
     def _predicted(self, data: slice) -> Floats:
         leverages, squares = (each[:, data] for each in self._residuals)
-        log_det, own = np.log1p(leverages).sum(axis=-1), (squares / (1 + leverages)).sum(axis=-1)
-        return self._scores(log_det, own, self._sizes[data], *self._posterior)
+        log_det = np.log1p(leverages).sum(axis=-1)
+        own = (squares / (1 + leverages)).sum(axis=-1)
+        return self.noise.predictive(log_det, own, self._sizes[data], *self._seen)
 
     def _variance(self) -> Floats:
         """Of (m log τ − τ |e − H^½ z / √τ|²) / 2 for m rows, z standard normal and τ = 1 / σ²."""
@@ -233,7 +229,10 @@ class StackedLinear(Stacked):
         curved, sloped = (leverages**2).sum(axis=-1) / 2, (leverages * squares).sum(axis=-1)
         if not self.noise.shape:
             return np.asarray(curved + sloped)
-        (shape, scale), rows = self._posterior, self._sizes[: self.d]
+        seen, count = self._seen
+        shape = self.noise.shape + count / 2
+        scale = self.noise.scale + seen / 2
+        rows = self._sizes[: self.d]
         misfit = squares.sum(axis=-1) / scale
         of_noise = rows**2 * polygamma(1, shape) + shape * misfit**2 - 2 * rows * misfit
         return np.asarray(curved + sloped * shape / scale + of_noise / 4)
