@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from typer.testing import CliRunner
 
 from allfolds.__main__ import app
+from allfolds.numerics.compiled import NOTICE
 
 pytest.register_assert_rewrite("support")
 matplotlib.use("Agg")
@@ -20,6 +21,8 @@ os.environ.pop("MAKEFLAGS", None)
 # times as long. The variable reaches the processes that this one starts.
 threadpool_limits(1, "blas")
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# So that what a test prints does not depend on what is cached.
+NOTICE.is_due = False
 
 
 @pytest.fixture

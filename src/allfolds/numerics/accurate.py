@@ -40,5 +40,6 @@ def _product(left: Floats, right: Floats) -> Floats:
                     (total[column] - (summed - kept)) + (term - kept)
                 )
                 total[column] = summed
-        total += lost
+        for column in range(right.shape[1]):
+            total[column] += lost[column]
     return result

@@ -1,16 +1,23 @@
-"""Compilation of the hot loops."""
+"""Compilation of the hot loops.
+
+The first call after an install waits for it, so a kernel should be quick to compile. Write loops.
+Assigning one array to a slice of another costs two seconds, since numba then compiles the strings
+of its error message. Sorting costs one second, and any array expression a few tenths.
+"""
 
 import hashlib
 import os
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import binding as llvm
-from numba.core import caching
+from numba.core import caching, event
+from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -54,36 +61,80 @@ class _Locator(_BaseLocator):  # type: ignore[misc]
         return 0
 
 
-def _compile(function: Function, **options: Any) -> Function:
-    folder = _cache_folder()
-    ours = {"CACHE_DIR": folder, "CACHE_LOCATOR_CLASSES": f"{__name__}._Locator"}
-    theirs = {name: getattr(numba.config, name, "") for name in ours}
-    vars(numba.config).update(ours if folder else {})
-    try:
-        jit = numba.njit(cache=folder is not None, nogil=True, error_model="numpy", **options)
-        return cast(Function, jit(function))
-    finally:
-        vars(numba.config).update(theirs)
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """One of the library's compiled functions."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """numba would compile it again for each constant that a caller passes, such as a 0."""
+        return super().get_call_template(tuple(map(numba.types.unliteral, args)), kws)
+
+
+class _InnerKernel(_Kernel):
+    """It has no entry from Python, which can take longer to compile than the function itself."""
+
+    def __call__(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError(f"{self.__name__} can be called only from compiled code")
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Says why the user is waiting, once. numba sends no event for code that it finds cached."""
+
+    is_due = True
+
+    def on_start(self, compiling: Any) -> None:
+        if self.is_due and isinstance(compiling.data["dispatcher"], _Kernel):
+            self.is_due = False
+            again = "in every run, until NUMBA_CACHE_DIR names a folder that can be written"
+            when = "only once" if _cache_folder() else again
+            # A progress bar takes over sys.stderr, and puts whole lines above itself.
+            print(
+                f"allfolds is compiling its loops for this model, which happens {when}.",
+                file=sys.stderr,
+            )
+
+    def on_end(self, compiling: Any) -> None:
+        """The work that follows shows its own progress."""
+
+
+NOTICE = _Notice()
+event.register("numba:compile", NOTICE)
+
+
+def _compile(function: Function, kind: type[_Kernel], **options: Any) -> Function:
+    options |= {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    kernel = kind(function, targetoptions=options | {"no_cpython_wrapper": kind is _InnerKernel})
+    if folder := _cache_folder():
+        ours = {"CACHE_DIR": folder, "CACHE_LOCATOR_CLASSES": f"{__name__}._Locator"}
+        theirs = {name: getattr(numba.config, name, "") for name in ours}
+        vars(numba.config).update(ours)
+        try:
+            kernel.enable_caching()
+        finally:
+            vars(numba.config).update(theirs)
+    return cast(Function, kernel)
 
 
 def compiled(function: Function) -> Function:
     """Compile on first use, with fused multiply-adds, and cache the machine code."""
-    return _compile(function, fastmath=_FUSED)
+    return _compile(function, _Kernel, fastmath=_FUSED)
 
 
 def inner(function: Function) -> Function:
-    """Compile a function that allocates nothing, so that it need not count references to arrays."""
-    return _compile(function, fastmath=_FUSED, _nrt=False)
+    """For a function that only compiled code calls, and that allocates nothing.
+
+    It then need not count references to arrays.
+    """
+    return _compile(function, _InnerKernel, fastmath=_FUSED, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
     """As `inner`, and into the caller, whose loop can then be vectorised."""
-    return _compile(function, fastmath=_FUSED, _nrt=False, forceinline=True)
+    return _compile(function, _InnerKernel, fastmath=_FUSED, _nrt=False, forceinline=True)
 
 
 def unfused(function: Function) -> Function:
     """Compile with every operation rounded as written."""
-    return _compile(function)
+    return _compile(function, _Kernel)
 
 
 def _fma(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

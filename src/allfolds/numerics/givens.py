@@ -20,8 +20,10 @@ def fit(rows: Floats, prior_mean: Floats) -> tuple[Floats, Floats, Floats]:
     its variance v. Variances only ever add, so a vague prior loses nothing.
     """
     rank = len(prior_mean)
-    posterior = np.eye(rank, rank + 1)
-    posterior[:, rank] = prior_mean
+    posterior = np.zeros((rank, rank + 1))
+    for i in range(rank):
+        posterior[i, i] = 1.0
+        posterior[i, rank] = prior_mean[i]
     log_det, quadratic = np.empty(len(rows)), np.empty(len(rows))
     for index in range(len(rows)):
         row = rows[index].copy()
