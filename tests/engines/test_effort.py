@@ -10,9 +10,10 @@ import pandas as pd
 import pytest
 
 import allfolds as af
-from allfolds.engines import Options, Plan, plan
+from allfolds.engines import Options, Plan, choice, plan
 from allfolds.engines.blocks import sampler as blocks
 from allfolds.engines.closed_form import Formula
+from allfolds.engines.enumeration import Enumeration
 from allfolds.engines.particles import importance, scouting
 from allfolds.engines.particles import sampler as particles
 from allfolds.engines.permutations import sampler as permutations
@@ -198,10 +199,83 @@ def test_the_first_forecast_is_near_the_work_done_and_the_last_is_nearer(name):
     assert workers.reports >= 16
 
 
+@pytest.mark.parametrize("name", long_work())
+def test_work_is_reported_in_the_unit_of_the_effort(name):
+    """A sampler's effort is that of its first sweeps, which suffice at so loose a tolerance."""
+    binding, options = long_work()[name]
+    options = {"method": options.get("method", "sampled"), "tolerance": 0.5}
+    _, workers = run(binding, **options)
+    assert 1 / 4 < workers.work / plan(binding, Options(**options)).cost.evaluations < 4
+
+
+@pytest.mark.parametrize("factor", [1e-6, 1e6])
+@pytest.mark.parametrize(
+    "binding",
+    [
+        counts(np.arange(40) % 7),
+        bound(line("c + e"), TABLE[:12]),
+        bound(line("c + e")),
+        process(1),
+        level(NOISE[:8]),
+        level(NOISE[:20]),
+        bound(af.LogisticRegression("c", prior_sd=1), TABLE.assign(y=E > 0)[:6]),
+    ],
+    ids=["formula", "enumeration", "blocks", "dense", "function", "permutations", "particles"],
+)
+def test_the_price_of_an_evaluation_changes_the_forecast_and_no_result(
+    binding, factor, monkeypatch
+):
+    def forecast_and_result():
+        seconds = plan(binding, Options(tolerance=0.2)).cost.seconds
+        return seconds, run(binding, method="auto", tolerance=0.2)[0]
+
+    seconds, usual = forecast_and_result()
+    monkeypatch.setattr(threads, "SECONDS_PER_EVALUATION", factor * threads.SECONDS_PER_EVALUATION)
+    repriced_seconds, repriced = forecast_and_result()
+    assert repriced_seconds / seconds == pytest.approx(factor)
+    assert repriced.engine == usual.engine
+    assert np.array_equal(repriced.scores.streams, usual.scores.streams)
+    assert np.array_equal(repriced.shapley.streams, usual.shapley.streams)
+
+
+@pytest.mark.parametrize(
+    ("binding_of", "by_default", "at_most"),
+    [
+        (lambda d: bound(line("c + e"), TABLE[:d]), 26, 34),
+        (lambda d: bound(af.MultivariateNormal(0, np.eye(d) + 1), TABLE[:d]), 26, 34),
+        (lambda d: level(NOISE[:d]), 17, 21),
+    ],
+    ids=["regression", "any covariance", "function"],
+)
+def test_how_many_data_are_enumerated(binding_of, by_default, at_most):
+    def is_enumerated(d, method):
+        return isinstance(plan(binding_of(d), Options(method=method)).engine, Enumeration)
+
+    assert is_enumerated(by_default, "auto")
+    assert not is_enumerated(by_default + 1, "auto")
+    assert is_enumerated(at_most, "exact")
+    with pytest.raises(af.InputError, match=f"limited to d = {at_most}, and d = {at_most + 1};"):
+        is_enumerated(at_most + 1, "exact")
+
+
+@pytest.mark.parametrize(
+    ("limit", "field", "cause"),
+    [
+        ("MAX_EVALUATIONS", "evaluations", "needs 2.0 times the limit"),
+        ("MAX_MEGABYTES", "megabytes", "needs 0.3 GB"),
+    ],
+)
+def test_a_refusal_names_the_limit_that_was_passed(limit, field, cause, monkeypatch):
+    binding = bound(line("c + e"))
+    monkeypatch.setattr(choice, limit, getattr(plan(binding, Options()).cost, field) / 2)
+    with pytest.raises(af.InputError, match=f"d = 40 this hypothesis {cause}; use fewer data"):
+        plan(binding, Options())
+
+
 @pytest.mark.parametrize(
     ("module", "budget", "value", "binding"),
     [
-        (blocks, "OCTAVE_BUDGET_SECONDS", 0.01, bound(line("c + e"))),
+        (blocks, "OCTAVE_BUDGET", 1e6, bound(line("c + e"))),
         (permutations, "BUDGET_CALLS", 40_000, level(NOISE)),
     ],
 )
@@ -270,7 +344,7 @@ def test_a_slow_start_is_not_taken_for_the_pace(clock, capsys):
     assert re.findall(r"about (.*?) to go", capsys.readouterr().err) == ["2 minutes"]
 
 
-def test_a_slow_closed_form_says_its_price_and_offers_no_tolerance(clock, capsys):
+def test_a_slow_closed_form_says_how_long_and_offers_no_tolerance(clock, capsys):
     ticked = threading.Semaphore(0)
 
     class Ticking(Workers):
@@ -284,7 +358,7 @@ def test_a_slow_closed_form_says_its_price_and_offers_no_tolerance(clock, capsys
         return Margins.of(np.zeros((2, 2)))
 
     with Ticking(1, "h") as workers:
-        Formula(Independent(2), ClosedForm(margins, 42.0)).run(workers)
+        Formula(Independent(2), ClosedForm(margins, 4.2e9)).run(workers)
     assert capsys.readouterr().err == "h: about 40 s to go.\n"
 
 

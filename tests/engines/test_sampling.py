@@ -162,7 +162,7 @@ def test_each_scale_meets_the_tolerance(tolerance):
 
 
 def test_a_spent_budget_is_reported(monkeypatch):
-    monkeypatch.setattr(blocks, "OCTAVE_BUDGET_SECONDS", 0.0)
+    monkeypatch.setattr(blocks, "OCTAVE_BUDGET", 0.0)
     monkeypatch.setattr(plain, "BUDGET_CALLS", 0)
     for hypothesis in (LINE, af.SubsetEvidence(lambda rows: -(rows["y"].sum() ** 2))):
         curve = af.decompose(hypothesis, table(8), "y", method="sampled", tolerance=1e-5)
@@ -226,7 +226,9 @@ def test_ctrl_c_stops_the_command_and_writes_nothing(tmp_path):
     program = """
 import os, signal
 from allfolds.cli.commands import app
+from allfolds.numerics.compiled import NOTICE
 from allfolds.numerics.threads import Workers
+NOTICE.is_due = False
 signal.signal(signal.SIGINT, signal.default_int_handler)
 advance, calls = Workers.advance, iter(range(10**9))
 def interrupting(self, work):

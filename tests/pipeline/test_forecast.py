@@ -67,7 +67,7 @@ def test_the_price_of_a_trial_sizes_the_jobs(flow, monkeypatch):
 
 
 def test_a_few_replicates_have_a_trial_too(flow, monkeypatch):
-    """A badly wrong hypothesis can take a hundred times its nominal price."""
+    """A badly wrong hypothesis can take a hundred times its forecast."""
     monkeypatch.setattr(costs, "seconds_each", lambda *_: 100.0)
     stated = study(hypotheses=[LINE], truths=["line"], sizes=[9], replicates=3)
     flow.configure(stated | {"covariates": {"x": {"distribution": "normal"}}})

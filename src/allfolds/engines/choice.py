@@ -12,7 +12,8 @@ from allfolds.engines import closed_form
 from allfolds.engines.blocks.additive import AdditiveScorer
 from allfolds.engines.blocks.dense import DenseScorer
 from allfolds.engines.blocks.linear import regression_scorer
-from allfolds.engines.blocks.sampler import BlockSampler, OctaveScorer
+from allfolds.engines.blocks.sampler import BlockSampler
+from allfolds.engines.blocks.shared import OctaveScorer
 from allfolds.engines.enumeration import Enumeration
 from allfolds.engines.enumeration.additive import AdditiveTree, FunctionTree
 from allfolds.engines.enumeration.dense import DenseTree
@@ -22,7 +23,7 @@ from allfolds.engines.enumeration.walk import SubsetTree
 from allfolds.engines.estimate import Ends, Estimate, Measured, Paused
 from allfolds.engines.particles.sampler import ParticleSampler
 from allfolds.engines.permutations.sampler import PermutationSampler
-from allfolds.engines.protocol import SAMPLED_LIMIT_SECONDS, Engine, NominalCost, Options
+from allfolds.engines.protocol import MAX_EVALUATIONS, Effort, Engine, LikelihoodEngine, Options
 from allfolds.errors import InputError
 from allfolds.numerics.threads import Workers
 from allfolds.structures import (
@@ -37,8 +38,10 @@ from allfolds.structures import (
     Tractable,
 )
 
-QUICK_SECONDS = 1.0
-EXACT_LIMIT_SECONDS = 300.0
+#: An exact engine that needs no more than this is chosen even if sampling would be quicker.
+FEW_EVALUATIONS = 1e8
+#: One that needs more than this is never run. It allows the 2³⁴ subsets of a Gaussian model.
+MAX_EXACT_EVALUATIONS = 3e10
 MAX_MEGABYTES = 4000.0
 MAX_D = 500_000
 
@@ -74,11 +77,11 @@ def engines_of(structure: Structure) -> Engines:
 
 @dataclass(frozen=True)
 class Plan:
-    """Work that has been checked and priced, but not begun. Its scores include the constant."""
+    """Work that has been checked and counted, but not begun. Its scores include the constant."""
 
     binding: Binding
     engine: Engine
-    cost: NominalCost
+    cost: Effort
 
     @property
     def is_ruled_out(self) -> bool:
@@ -125,27 +128,29 @@ def _require_finite(*parts: Measured) -> None:
 
 def plan(binding: Binding, options: Options) -> Plan:
     """Choose the engine. Any refusal comes now, before the work starts."""
-    structure, (make_exact, make_sampler) = binding.structure, engines_of(binding.structure)
+    structure = binding.structure
+    make_exact, make_sampler = engines_of(structure)
     if make_exact is None:
         if options.method == "exact":
             raise InputError("the evidence has no closed form, so the method cannot be exact")
         return _sampled(binding, options)
-    tractable, singles = cast(Tractable, structure), np.flatnonzero(binding.constant == -np.inf)
-    if singles.size or not structure.is_possible():
-        return Plan(binding, Impossible(tractable, tuple(singles.tolist())), NominalCost(0.0))
+    tractable = cast(Tractable, structure)
+    singles = tuple(np.flatnonzero(binding.constant == -np.inf).tolist())
+    if singles or not structure.is_possible():
+        return _planned(binding, Impossible(tractable, singles))
     form = binding.closed_form
     engine = closed_form.Formula(tractable, form) if form else make_exact(structure)
-    exact, auto = Plan(binding, engine, engine.cost()), options.method == "auto"
-    seconds = exact.cost.seconds
+    exact = _planned(binding, engine)
+    needed = exact.cost.evaluations
     # With three data, the ends and the sum leave nothing to sample.
     if make_sampler is None or options.method == "exact" or structure.d <= 3:
-        if seconds > EXACT_LIMIT_SECONDS:
+        if needed > MAX_EXACT_EVALUATIONS:
             raise InputError(_past_exact_limit(exact))
         return exact
-    if auto and seconds <= EXACT_LIMIT_SECONDS:
-        quick = seconds <= QUICK_SECONDS
-        if quick or seconds <= make_sampler(structure, options).cost().seconds:
-            return exact
+    if options.method == "sampled" or needed > MAX_EXACT_EVALUATIONS:
+        return _sampled(binding, options)
+    if needed <= FEW_EVALUATIONS or needed <= make_sampler(structure, options).effort().evaluations:
+        return exact
     return _sampled(binding, options)
 
 
@@ -160,26 +165,43 @@ def held_out_scores(binding: Binding, known: int, options: Options) -> Floats:
     return scores + binding.constant[known:]
 
 
+def likelihood_engine(structure: Structure, options: Options) -> LikelihoodEngine | None:
+    """An engine for information criteria, if the data are independent given the parameters."""
+    if isinstance(structure, Parametric) and structure.has_independent_rows:
+        return ParticleSampler(structure, options)
+    return None
+
+
+def _planned(binding: Binding, engine: Engine) -> Plan:
+    return Plan(binding, engine, engine.effort())
+
+
 def _sampled(binding: Binding, options: Options) -> Plan:
-    make_sampler, d = engines_of(binding.structure).sampled, binding.structure.d
+    make_sampler = engines_of(binding.structure).sampled
     assert make_sampler is not None
-    engine = make_sampler(binding.structure, options)
-    seconds, megabytes = cost = engine.cost()
-    if d > MAX_D or seconds > SAMPLED_LIMIT_SECONDS or megabytes > MAX_MEGABYTES:
+    sampled = _planned(binding, make_sampler(binding.structure, options))
+    evaluations, megabytes = sampled.cost
+    if (d := binding.structure.d) > MAX_D:
+        raise InputError(f"sampling is limited to d = {MAX_D:,}, and d = {d:,}; use fewer data")
+    if evaluations > MAX_EVALUATIONS:
         raise InputError(
-            f"sampling is limited to d = {MAX_D:,}, {SAMPLED_LIMIT_SECONDS / 60:.0f} CPU minutes "
-            f"and {MAX_MEGABYTES / 1000:.0f} GB. With d = {d:,}, this hypothesis needs about "
-            f"{seconds / 60:,.0f} minutes and {megabytes / 1000:.1f} GB"
+            f"sampling is limited to about an hour's work for one core, and with d = {d:,} this "
+            f"hypothesis needs {evaluations / MAX_EVALUATIONS:,.1f} times the limit; use fewer "
+            "data or fewer parameters"
         )
-    return Plan(binding, engine, cost)
+    if megabytes > MAX_MEGABYTES:
+        raise InputError(
+            f"sampling is limited to {MAX_MEGABYTES / 1000:.0f} GB, and with d = {d:,} this "
+            f"hypothesis needs {megabytes / 1000:,.1f} GB; use fewer data or fewer parameters"
+        )
+    return sampled
 
 
 def _past_exact_limit(exact: Plan) -> str:
     d = exact.binding.structure.d
     advice = f"d = {d:,}; use the method auto or sampled"
     if exact.binding.closed_form:
-        return (
-            f"the closed form needs more than the limit of {EXACT_LIMIT_SECONDS:.0f} s at {advice}"
-        )
-    limit = int(min(d, 99) + math.log2(EXACT_LIMIT_SECONDS / exact.cost.seconds))
+        return f"the closed form is limited to about five minutes' work, too little for {advice}"
+    # Each further datum doubles the work, which is counted for at most 99 of them.
+    limit = int(min(d, 99) + math.log2(MAX_EXACT_EVALUATIONS / exact.cost.evaluations))
     return f"exact enumeration of this hypothesis is limited to d = {limit}, and {advice}"

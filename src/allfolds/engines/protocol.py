@@ -2,19 +2,20 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
 from allfolds.engines.estimate import Ends, Estimate, Measured, ProbeTerms
-from allfolds.numerics.threads import Workers
+from allfolds.numerics.threads import Workers, usual_seconds
 from allfolds.schema import Natural, Positive, Settings
 from allfolds.structures import Tractable
 
 Method = Literal["auto", "exact", "sampled"]
 
-SAMPLED_LIMIT_SECONDS = 3600.0
+#: Sampling that needs more is refused. One core does so many in about an hour.
+MAX_EVALUATIONS = 3e11
 
 
 class Options(Settings):
@@ -23,19 +24,29 @@ class Options(Settings):
     seed: Natural = 1
 
 
-class NominalCost(NamedTuple):
-    """Nominal figures from formulas, never timings, so that a choice is the same everywhere."""
+class Effort(NamedTuple):
+    """The size of some work. It is counted, never timed, so every machine makes the same choices.
 
-    seconds: float
-    megabytes: float = 0.0
+    One evaluation is one row's log likelihood at one value of the parameters: about 50 arithmetic
+    operations. Other work counts by its arithmetic, with one instruction on a vector as one
+    operation.
+    """
+
+    evaluations: float
+    megabytes: float
+
+    @property
+    def seconds(self) -> float:
+        """A forecast of the CPU time, for people and for schedulers. No engine may read it."""
+        return usual_seconds(self.evaluations)
 
 
 class Engine(ABC):
     """A method for one structure. Its scores leave out the binding's constant."""
 
     @abstractmethod
-    def cost(self) -> NominalCost:
-        """The price of `run`. Work that the engine cannot do is refused here."""
+    def effort(self) -> Effort:
+        """What `run` needs. Work that the engine cannot do is refused here."""
 
     def try_out(self, workers: Workers) -> None:  # noqa: B027
         """Refuse what no formula foresees, from a small part of the work. It changes no result."""
@@ -62,6 +73,16 @@ class Engine(ABC):
 
         The running sums are the log evidences of the order's prefixes.
         """
+
+
+class LikelihoodEngine(Protocol):
+    """What information criteria need. Both numbers leave out the binding's constant."""
+
+    def maximum(self) -> float:
+        """The maximised log likelihood."""
+
+    def waic(self) -> float:
+        """Σ_j log E P(D_j | θ) − Var log P(D_j | θ), over the posterior of θ."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ from allfolds.numerics.interrupts import safe_interrupts
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+#: One core's usual pace. It serves forecasts that are made before any work, and decides nothing.
+SECONDS_PER_EVALUATION = 1e-8
 QUIET_SECONDS = 1.0
 #: Work that is expected to take this long says so, on a terminal or not.
 LONG_SECONDS = 10.0
@@ -28,6 +30,11 @@ REVISION = 2.0
 TIMED_SHARE = 1e-3
 #: The bar is brought up to date this often.
 TICK_SECONDS = 0.05
+
+
+def usual_seconds(evaluations: float) -> float:
+    """A forecast of the CPU time that so many evaluations take."""
+    return SECONDS_PER_EVALUATION * evaluations
 
 
 def available_cores() -> int:
@@ -51,7 +58,8 @@ def serial_blas() -> AbstractContextManager[object]:
 class Workers:
     """Runs tasks on threads and returns results in order, so no result depends on the cores.
 
-    Inside `with`, work that lasts more than a second shows a progress bar under `label`.
+    Inside `with`, work that lasts more than a second shows a progress bar under `label`. Work is
+    reported in evaluations, as `engines.protocol.Effort` defines them, and its pace is measured.
     """
 
     def __init__(self, cores: int = 1, label: str | None = None) -> None:
@@ -98,17 +106,17 @@ class Workers:
         """Of the work that is foreseen so far, or 0 before any forecast."""
         return min(self._done / self._total, 0.99) if self._total else 0.0
 
-    def forecast(self, remaining: float) -> None:
-        """Say how much work is now thought to remain, in the units of `advance`."""
+    def forecast(self, evaluations: float) -> None:
+        """Say how much work is now thought to remain."""
         with self._lock:
-            self._total = self._done + remaining
+            self._total = self._done + evaluations
 
-    def advance(self, work: float) -> None:
+    def advance(self, evaluations: float) -> None:
         """Report work done. Tasks call this often: it is where an interrupted task stops."""
         with self._lock:
             if self._cancelled:
                 raise CancelledError
-            self._done += work
+            self._done += evaluations
             if self._label is None:
                 return
             now = time.monotonic()
@@ -141,9 +149,9 @@ class Workers:
         bar.console.print(message, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
     @contextmanager
-    def by_the_clock(self, seconds: float) -> Iterator[None]:
-        """Report for work that cannot do so itself, and is priced at `seconds`."""
-        if not self.watched or seconds < QUIET_SECONDS:
+    def by_the_clock(self, evaluations: float) -> Iterator[None]:
+        """Report for work that cannot do so itself, as if it went at the usual pace."""
+        if not self.watched or usual_seconds(evaluations) < QUIET_SECONDS:
             yield
             return
         finished = threading.Event()
@@ -153,10 +161,10 @@ class Workers:
             while not finished.wait(TICK_SECONDS):
                 now = time.monotonic()
                 with suppress(CancelledError):
-                    self.advance(now - last)
+                    self.advance((now - last) / SECONDS_PER_EVALUATION)
                 last = now
 
-        self.forecast(seconds)
+        self.forecast(evaluations)
         clock = threading.Thread(target=tick, daemon=True)
         clock.start()
         try:

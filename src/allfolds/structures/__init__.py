@@ -68,10 +68,10 @@ class Margins:
 
 @dataclass(frozen=True)
 class ClosedForm:
-    """A family's own exact margins, and about how many CPU seconds they take."""
+    """A family's own exact margins, and about how many evaluations their arithmetic is worth."""
 
     compute: Callable[[], Margins]
-    seconds: float
+    evaluations: float
 
 
 @dataclass(frozen=True)

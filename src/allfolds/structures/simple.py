@@ -43,6 +43,11 @@ class Additive(Tractable):
     def d(self) -> int:
         return int(self.statistics.shape[1])
 
+    @property
+    def evaluations_per_score(self) -> float:
+        """A score takes a few log-gamma functions for each statistic, and for their total."""
+        return 10.0 * (len(self.statistics) + 1)
+
     def log_evidence(self, subset: Ints) -> float:
         return self.joint(self.statistics[:, subset]) if len(subset) else 0.0
 
@@ -56,8 +61,8 @@ class Additive(Tractable):
 class SetFunction(Tractable):
     """Any evidence function, called with one non-empty subset at a time."""
 
-    #: A nominal figure, about that of one SciPy density.
-    SECONDS_PER_CALL: ClassVar[float] = 1e-4
+    #: What one call counts as, whatever the function. It is about right for one SciPy density.
+    EVALUATIONS_PER_CALL: ClassVar[float] = 1e4
 
     d: int
     function: Callable[[Ints], float]

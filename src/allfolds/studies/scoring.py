@@ -6,19 +6,19 @@ Closed forms take all the replicates at once. What they leave, the engines do on
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal, cast
+from typing import Literal
 
 import numpy as np
 
 from allfolds.arrays import Floats
 from allfolds.engines import Ends, Options, Plan, held_out_scores, plan
-from allfolds.engines.particles.sampler import ParticleSampler
+from allfolds.engines.choice import engines_of, likelihood_engine
 from allfolds.errors import InputError
 from allfolds.hypotheses import Hypothesis
 from allfolds.hypotheses.stack import Column, Stack
 from allfolds.numerics.threads import Workers, serial_blas
 from allfolds.results.pointwise import se_of_sum
-from allfolds.structures import Binding, Parametric
+from allfolds.structures import Binding
 from allfolds.studies.scenario import Layout, Sample, Seeds
 
 #: What a study can ask for. `pointwise` is each datum's LOO score, and `fresh` each fresh datum's
@@ -122,7 +122,7 @@ class Scorer:
         """The engine for one replicate's evidence, LOO and curve."""
         binding = self.hypothesis.bind(known.first)
         # Where the evidence and LOO are always exact, the method concerns only the curve.
-        is_sampled = isinstance(binding.structure, Parametric) or "curve" in self.parts
+        is_sampled = engines_of(binding.structure).exact is None or "curve" in self.parts
         method = self.options.method if is_sampled else "auto"
         return plan(binding, self.options.model_copy(update={"method": method, "seed": seed}))
 
@@ -131,14 +131,13 @@ class Scorer:
         if not (missing := {"maximum", "waic"}.intersection(self.parts).difference(found)):
             return None
         binding = self.hypothesis.uncollapsed().bind(known.first)
-        structure = binding.structure
-        rows = isinstance(structure, Parametric) and structure.has_independent_rows
-        if "maximum" in missing and not (rows and binding.parameters is not None):
+        engine = likelihood_engine(binding.structure, self.options)
+        if "maximum" in missing and (engine is None or binding.parameters is None):
             raise InputError(
                 "aic and bic need a count of parameters and a likelihood to maximise over them, "
                 "which random effects, Gaussian processes and your own families do not have"
             )
-        if "waic" in missing and not rows:
+        if "waic" in missing and engine is None:
             raise InputError(
                 "waic needs each datum's likelihood at the parameters, and this hypothesis "
                 "integrates some of them out. Give numbers for all its widths, or leave out its "
@@ -150,7 +149,8 @@ class Scorer:
         self, binding: Binding, known: Stack, missing: set[str], seed: int
     ) -> dict[str, float]:
         options = self.options.model_copy(update={"seed": seed})
-        engine = ParticleSampler(cast(Parametric, binding.structure), options)
+        engine = likelihood_engine(binding.structure, options)
+        assert engine is not None
         found = {}
         if "maximum" in missing:
             found["maximum"] = engine.maximum() + binding.constant.sum()
@@ -225,6 +225,6 @@ class _Reporting(Workers):
     def watched(self) -> bool:
         return self._foresee
 
-    def advance(self, work: float) -> None:
-        super().advance(work)
+    def advance(self, evaluations: float) -> None:
+        super().advance(evaluations)
         self._report(self._before + self.share_done)

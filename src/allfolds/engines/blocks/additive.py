@@ -15,13 +15,13 @@ class AdditiveScorer:
     name = "sufficient statistics"
 
     def __init__(self, structure: Additive) -> None:
-        self.d, self.sharp, self._structure = structure.d, len(structure.statistics), structure
+        self.d = structure.d
+        self.sharp = len(structure.statistics)
+        self.megabytes = 8e-5 * max(NUMBERS_AT_ONCE, structure.statistics.size)
+        self._structure = structure
 
-    def seconds(self, octave: Octave) -> float:
-        return 1e-7 * (1 + len(self._structure.statistics)) * self.d * len(octave.scales)
-
-    def megabytes(self) -> float:
-        return 8e-5 * max(NUMBERS_AT_ONCE, self._structure.statistics.size)
+    def evaluations(self, octave: Octave) -> float:
+        return self.d * len(octave.scales) * self._structure.evaluations_per_score
 
     def score(self, octave: Octave, orders: Ints, sums: Sums) -> None:
         d, predictive = self.d, self._structure.predictive

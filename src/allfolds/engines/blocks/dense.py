@@ -62,35 +62,39 @@ class DenseScorer:
 
     def __init__(self, structure: DenseGaussian) -> None:
         self.d = self.sharp = structure.d
-        self._structure, self._rows = structure, len(structure.residual)
-        noise, starts = structure.noise.table(self._rows), structure.starts
+        self._rows = len(structure.residual)
+        self.megabytes = 8e-6 * self._rows**2
+        starts = structure.starts
+        #: The rows in each datum, from the most to the fewest.
+        self._sizes = np.sort(np.diff(starts))[::-1].copy()
+        noise = structure.noise.table(self._rows)
         residual, solved_residual = structure.residual, structure.solved_residual
         whole = float(residual @ solved_residual)
         self._primal = DenseArrays(structure.covariance, residual, starts, False, whole, noise)
         self._dual = DenseArrays(structure.precision, solved_residual, starts, True, whole, noise)
 
-    def seconds(self, octave: Octave) -> float:
-        sizes, depth = np.diff(self._structure.starts), octave.depth * self._rows / self.d
-        factorising = self._rows * depth * (1.5e-9 + 4e-11 * depth)
-        each = self.d * 2e-9 if self._rows == self.d else 1e-9 * np.sum(30 * sizes + sizes**3 / 2)
-        return float(factorising + len(octave.scales) * each)
-
-    def megabytes(self) -> float:
-        return 8e-6 * self._rows**2
+    def evaluations(self, octave: Octave) -> float:
+        """A partial factorisation for each block, and at each scale a whole one for each datum."""
+        depth = octave.depth * self._rows / self.d
+        of_blocks = self._rows * depth * (depth + 40) / 250
+        of_data = self._rows / 5 + np.sum(self._sizes**3) / 20
+        return float(of_blocks + len(octave.scales) * of_data)
 
     def score(self, octave: Octave, orders: Ints, sums: Sums) -> None:
         model, given, width = self._primal, octave.scales - 1, octave.width
         if octave.from_top:
             model, given, width = self._dual, self.d - octave.scales[::-1], octave.depth or self.d
-        _score(model, Blocks(given, width, octave.span), orders, sums)
+        _score(model, self._sizes, Blocks(given, width, octave.span), orders, sums)
 
 
 @compiled
-def _score(model: DenseArrays, blocks: Blocks, orders: Ints, sums: Sums) -> None:
-    sizes = np.sort(np.diff(model.starts))[::-1]
-    known, held = sizes[: blocks.given[-1]].sum() + PANEL, _padded(sizes[: blocks.width].sum())
-    squares = (sizes[: blocks.width] ** 2).sum() + sizes[0] * (sizes[0] + 1)
-    factor, groups = aligned(known, _padded(known) + held), np.empty(squares if sizes[0] > 1 else 0)
+def _score(model: DenseArrays, sizes: Ints, blocks: Blocks, orders: Ints, sums: Sums) -> None:
+    """`sizes` falls, so its first entries bound the rows of any training set and of any block."""
+    known = PANEL + _sum_of_powers(sizes[: blocks.given[-1]], 1)
+    held = _padded(_sum_of_powers(sizes[: blocks.width], 1))
+    squares = _sum_of_powers(sizes[: blocks.width], 2) + sizes[0] * (sizes[0] + 1)
+    factor = aligned(known, _padded(known) + held)
+    groups = np.empty(squares if sizes[0] > 1 else 0)
     rows = np.zeros(factor.shape[1], np.int64)
     work = DenseWorkspace(factor, rows, aligned(2, held), aligned(5, held), groups)
     for number in range(len(orders)):
@@ -136,6 +140,14 @@ def _score_order(
 
 
 @inlined
+def _sum_of_powers(sizes: Ints, power: int) -> int:
+    total = 0
+    for size in sizes:
+        total += size**power
+    return total
+
+
+@inlined
 def _padded(count: int) -> int:
     return -(-count // LANES) * LANES
 
@@ -162,14 +174,13 @@ def _factorise(model: DenseArrays, rows: Ints, columns: FactorLayout, factor: Fl
         left, bottom = top // LANES * LANES, min(top + PANEL, known)
         for t in range(top, bottom):
             source, target = model.matrix[rows[t]], factor[t]
-            target[left:t] = 0.0
+            for c in range(left, stop, LANES):
+                store(target, c, 0.0)
             for c in range(t, known):
                 target[c] = source[rows[c]]
             target[known] = model.vector[rows[t]]
-            target[known + 1 : offset] = 0.0
             for c in range(offset, end):
                 target[c] = source[rows[c]]
-            target[end:stop] = 0.0
         for c in range(left, stop, LANES):
             one = two = three = four = splat(0.0)
             for s in range(top):
@@ -198,14 +209,20 @@ def _start_held_out(
 ) -> None:
     """The held-out data before any conditioning. Unused lanes get a harmless unit variance."""
     (variance, residual), sizes, starts = work.moments, work.terms[2], model.starts
-    variance[:], residual[:], sizes[:], work.terms[4, :] = 1.0, 0.0, 0.0, 0.0
+    for i in range(0, len(variance), LANES):
+        store(variance, i, 1.0)
+        store(residual, i, 0.0)
+        store(sizes, i, 0.0)
+        store(work.terms[4], i, 0.0)
     for i in range(columns.stop - columns.held):
         row = work.rows[columns.held + i]
         variance[i], residual[i] = model.matrix[row, row], model.vector[row]
     for i in range(len(held)):
         sizes[i] = starts[held[i] + 1] - starts[held[i]]
+    if not len(work.groups):
+        return
     place = 0
-    for datum in held if len(work.groups) else held[:0]:
+    for datum in held:
         for i in range(starts[datum], starts[datum + 1]):
             for j in range(starts[datum], starts[datum + 1]):
                 work.groups[place] = model.matrix[i, j]

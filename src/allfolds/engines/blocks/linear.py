@@ -75,9 +75,15 @@ class LinearScorer:
     name = "coefficient space"
 
     def __init__(self, structure: LinearGaussian) -> None:
-        self.d, self.sharp, self._structure = structure.d, structure.rank, structure
-        rank, count = structure.rank, int(structure.sizes.sum())
-        self._entries = rank * (rank + 3) // 2 + 2
+        self.d = structure.d
+        self.sharp = rank = structure.rank
+        count = int(structure.sizes.sum())
+        entries = rank * (rank + 3) // 2 + 2
+        self.megabytes = 8e-6 * LANES * entries * (self.d.bit_length() + SNAPSHOTS + 2)
+        # The lanes move in step, so each datum takes as long as one of the largest groups.
+        rows = float(np.quantile(np.diff(structure.starts), 0.95)) if count > self.d else 1.0
+        #: The evaluations in adding one datum to a fit.
+        self._adding = rows * (entries + 50) / 80
         prior = np.column_stack([np.eye(rank), structure.prior_mean])
         self._model = LinearArrays(
             np.vstack([structure.rows, np.zeros(rank + 1)]),
@@ -89,17 +95,10 @@ class LinearScorer:
             structure.noise.table(count),
         )
 
-    def seconds(self, octave: Octave) -> float:
-        update = 6e-9 + 1.2e-10 * self._entries
-        score = 2e-9 * (1 + bool(self._structure.noise.shape)) + 5e-11 * self._entries
-        if self._model.grouped:
-            # The lanes move in step, so the largest of their groups sets the time.
-            update = score = update * np.quantile(np.diff(self._structure.starts), 0.95)
-        updates = 2 + math.log2(1 + octave.scales[0] / octave.width)
-        return float(self.d * (updates * update + len(octave.scales) * score))
-
-    def megabytes(self) -> float:
-        return 8e-6 * LANES * self._entries * (self.d.bit_length() + SNAPSHOTS + 2)
+    def evaluations(self, octave: Octave) -> float:
+        """Each datum is added to several fits, and is scored at each scale for half that work."""
+        fits = 2 + math.log2(1 + octave.scales[0] / octave.width)
+        return self.d * (fits + len(octave.scales) / 2) * self._adding
 
     def score(self, octave: Octave, orders: Ints, sums: Sums) -> None:
         orders = orders if len(orders) > 1 else np.tile(orders, (LANES, 1))
@@ -127,15 +126,16 @@ def _score(model: LinearArrays, blocks: Blocks, orders: Ints, sums: Sums) -> Non
     by_position, ranges = np.empty((d, LANES), np.int64), np.zeros((levels + 1, 2), np.int64)
     offsets, totals = np.empty(LANES, np.int64), aligned(len(blocks.given) + 1, LANES)
     work = LinearWorkspace(by_position, fits, ranges, snapshots, row, offsets, solved, totals)
-    for entry, value in enumerate(model.prior):
-        store(fits[levels], entry * LANES, value)
+    for entry in range(len(model.prior)):
+        store(fits[levels], entry * LANES, model.prior[entry])
     for first in range(0, len(orders), LANES):
         for position in range(d):
             for lane in range(LANES):
                 by_position[position, lane] = orders[first + lane, position]
         _score_blocks(model, blocks, count, work, sums)
-    by_scale = sums.by_scale
-    by_scale += totals[:-1].T
+    for index in range(len(blocks.given)):
+        for lane in range(LANES):
+            sums.by_scale[lane, index] += totals[index, lane]
 
 
 @inner

@@ -2,15 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Protocol
 
 import numpy as np
 
 from allfolds.arrays import Flags, Floats, Ints
 from allfolds.engines.blocks.columns import sampled_columns
-from allfolds.engines.blocks.shared import Sums
+from allfolds.engines.blocks.shared import (
+    THREADED_EVALUATIONS,
+    OctaveScorer,
+    Sums,
+    pointwise,
+    random_orders,
+)
 from allfolds.engines.estimate import Ends, Estimate, Measured, ProbeTerms
-from allfolds.engines.protocol import NominalCost, Options, TractableEngine
+from allfolds.engines.protocol import Effort, Options, TractableEngine
 from allfolds.engines.sampling.finish import Streams, finish, spline_errors, whole_curve
 from allfolds.engines.sampling.scales import Knots, Octave, end_octaves
 from allfolds.engines.sampling.streams import (
@@ -26,14 +31,12 @@ from allfolds.errors import InputError
 from allfolds.numerics.simd import LANES
 from allfolds.numerics.threads import Workers
 
-#: Nominal CPU seconds after which an octave stops, whatever its error.
-OCTAVE_BUDGET_SECONDS = 60.0
-#: Sampling starts with two sweeps if one costs less than this, and else with one.
-CHEAP_SECONDS = 2.0
-#: Compiled code cannot be interrupted, so no call to it runs much longer than this.
-CALL_SECONDS = 0.05
-#: The price of shuffling, for each datum.
-ORDER_SECONDS = 8e-9
+#: An octave stops after so many evaluations, whatever its error.
+OCTAVE_BUDGET = 6e9
+#: Sampling starts with two sweeps if one takes fewer evaluations than this, and else with one.
+CHEAP_SWEEP = 2e8
+#: Compiled code cannot be interrupted, so it is given about so many evaluations at a time.
+CALL_EVALUATIONS = 5e6
 #: Fewer threads are used if their working memory together would pass this.
 THREAD_MEGABYTES = 300
 #: The most times that sampling starts again with closer knots.
@@ -41,31 +44,6 @@ REFINEMENTS = 5
 #: The streams' scatter is kept in single precision, which ends at 3e38.
 LARGEST_EVIDENCE = 1e36
 GROUPS = STREAMS // LANES
-
-
-class OctaveScorer(Protocol):
-    """A structure's predictive scores, an octave at a time."""
-
-    name: str
-    d: int
-    #: The scale above which the curve is smooth enough to interpolate.
-    sharp: int
-
-    def seconds(self, octave: Octave) -> float:
-        """The nominal price of one order."""
-
-    def megabytes(self) -> float:
-        """The working memory of one thread."""
-
-    def score(self, octave: Octave, orders: Ints, sums: Sums) -> None:
-        """Add the orders' scores to `sums`. There is one order, or a multiple of LANES."""
-
-
-def pointwise(scorer: OctaveScorer, octave: Octave, order: Ints) -> Floats:
-    """Each datum's score in one order, at the octave's one scale."""
-    sums = Sums(np.zeros((LANES, 1)), np.zeros((LANES, scorer.d)), np.ones(1))
-    scorer.score(octave, order[None], sums)
-    return np.asarray(sums.by_datum[0])
 
 
 @dataclass(frozen=True)
@@ -77,17 +55,18 @@ class BlockSampler(TractableEngine):
     def knots(self) -> Knots:
         return Knots(self.scorer.d, self.scorer.sharp)
 
-    def sweep_seconds(self, octave: Octave) -> float:
-        return STREAMS * (self.scorer.seconds(octave) + ORDER_SECONDS * self.scorer.d)
+    def sweep_evaluations(self, octave: Octave) -> float:
+        """A sweep is one order for each stream. Shuffling counts as one evaluation a datum."""
+        return STREAMS * (self.scorer.evaluations(octave) + self.scorer.d)
 
     @property
     def _thread_megabytes(self) -> float:
-        return self.scorer.megabytes() + 16e-6 * LANES * self.scorer.d
+        return self.scorer.megabytes + 16e-6 * LANES * self.scorer.d
 
-    def cost(self) -> NominalCost:
-        """The least that a run can cost."""
-        return NominalCost(
-            sum(map(self.sweep_seconds, self.knots.octaves)),
+    def effort(self) -> Effort:
+        """The least that a run can need: one sweep of each octave."""
+        return Effort(
+            sum(map(self.sweep_evaluations, self.knots.octaves)),
             4 * 8e-6 * STREAMS * self.scorer.d + max(THREAD_MEGABYTES, self._thread_megabytes),
         )
 
@@ -155,8 +134,11 @@ class _CurveSweeps:
         tolerance: Tolerance,
         workers: Workers,
     ) -> None:
-        self._knots, self._ends, self._tolerance, self._workers = knots, ends, tolerance, workers
-        self._first = 2 if sampler.cost().seconds < CHEAP_SECONDS else 1
+        self._knots = knots
+        self._ends = ends
+        self._tolerance = tolerance
+        self._workers = workers
+        self._first = 2 if sampler.effort().evaluations < CHEAP_SWEEP else 1
         self._places = [np.searchsorted(knots.scales, each.scales) for each in knots.octaves]
         self._loo = float(ends.loo.mean())
         aim = _Aim(tolerance, self._loo)
@@ -177,8 +159,7 @@ class _CurveSweeps:
         # The pilot has its own orders, and serves only the forecast.
         expected = [work.pilot(self._first) for work in self._octaves if self._workers.watched]
         for number, work in enumerate(self._octaves):
-            work.own, work.later = sum(expected[number : number + 1]), sum(expected[number + 1 :])
-            shapley += work.sample(self._first)
+            shapley += work.sample(self._first, sum(expected[number + 1 :]))
         self._judge()
         # These further sweeps leave out the Shapley values, whose sums are too large to keep.
         wanted = self.done + (self._shortfall > 1)
@@ -230,7 +211,7 @@ class _CurveSweeps:
 
     def extend(self, wanted: Ints) -> None:
         more = np.maximum(wanted - self.done, 0)
-        self._workers.forecast(float(more @ [work.price for work in self._octaves]))
+        self._workers.forecast(float(more @ [work.per_sweep for work in self._octaves]))
         for number in np.flatnonzero(more):
             self._octaves[number].sweep(int(more[number]))
         self._judge()
@@ -257,11 +238,18 @@ class _OctaveSweeps:
     def __init__(
         self, sampler: BlockSampler, octave: Octave, weights: Floats, aim: _Aim, workers: Workers
     ) -> None:
-        self._scorer, self._octave, self._weights = sampler.scorer, octave, weights
-        self._aim, self._workers, self._d = aim, workers, sampler.scorer.d
-        #: Nominal seconds: of one sweep, and those expected of this octave and of all later ones.
-        self.price, self.own, self.later = sampler.sweep_seconds(octave), 0.0, 0.0
-        self.done, self._shortfall = np.zeros(1, np.int64), 0.0
+        self._scorer = sampler.scorer
+        self._d = sampler.scorer.d
+        self._octave = octave
+        self._weights = weights
+        self._aim = aim
+        self._workers = workers
+        #: The evaluations in one sweep.
+        self.per_sweep = sampler.sweep_evaluations(octave)
+        self.done = np.zeros(1, np.int64)
+        self._shortfall = 0.0
+        #: For forecasts: the sweeps expected in all, and the evaluations of the later octaves.
+        self._likely = self._later = 0.0
         self._by_scale = np.zeros((GROUPS, LANES, len(weights)))
         self._by_datum: Floats | None = None
         # Each group has its own generator, so its orders do not depend on the cores, on the
@@ -278,20 +266,25 @@ class _OctaveSweeps:
         return int(self.done[0]) * STREAMS * self._d
 
     def pilot(self, first: int) -> float:
-        """The nominal seconds that `sample` will take, judged from one group's orders."""
-        if self.most() <= 2 * first:
-            return first * self.price
-        orders = np.random.default_rng(0).permuted(np.tile(np.arange(self._d), (LANES, 1)), axis=1)
-        sums = Sums(np.zeros_like(self._by_scale[0]), np.zeros((LANES, self._d)), self._weights)
-        self._scorer.score(self._octave, orders, sums)
-        self._workers.advance(self.price / GROUPS)
-        shortfall = self._aim.shortfall(self._octave, sums.by_scale / self._d, np.inf)
-        return (
-            max(first, min(float(likely_sweeps(1 / GROUPS, shortfall)), self.most())) * self.price
-        )
+        """The evaluations that `sample` will take, judged from one group's orders."""
+        if self.most() > 2 * first:
+            orders = random_orders(np.random.default_rng(0), LANES, self._d)
+            sums = Sums.zeros(self._d, self._weights)
+            self._scorer.score(self._octave, orders, sums)
+            self._workers.advance(self.per_sweep / GROUPS)
+            shortfall = self._aim.shortfall(self._octave, sums.by_scale / self._d, np.inf)
+            self._expect(1 / GROUPS, shortfall)
+        return max(first, self._likely) * self.per_sweep
 
-    def sample(self, first: int) -> Floats:
-        """Sample to the tolerance. Returns this octave's part of the Shapley values, by stream."""
+    def _expect(self, sweeps: float, shortfall: float) -> None:
+        self._likely = min(float(likely_sweeps(sweeps, shortfall)), self.most())
+
+    def sample(self, first: int, later: float) -> Floats:
+        """Sample to the tolerance. Returns this octave's part of the Shapley values, by stream.
+
+        `later` is the work that is expected after this, which the forecasts include.
+        """
+        self._later = later
         by_datum = self._by_datum = np.zeros((GROUPS, LANES, self._d))
         sample_to_tolerance(self, np.array([first]))
         self._by_datum = None
@@ -299,31 +292,33 @@ class _OctaveSweeps:
         return by_datum.reshape(STREAMS, self._d)
 
     def extend(self, wanted: Ints) -> None:
-        done, more = int(self.done[0]), int(wanted[0] - self.done[0])
-        if done:
-            self.own = min(float(likely_sweeps(done, self._shortfall)), self.most()) * self.price
-        self._workers.forecast(max(more * self.price, self.own - done * self.price) + self.later)
+        more = int(wanted[0] - self.done[0])
+        self._workers.forecast(
+            max(more, self._likely - self.done[0]) * self.per_sweep + self._later
+        )
         self.sweep(more)
         self._shortfall = self._aim.shortfall(self._octave, self.scores, self.draws)
+        self._expect(self.done[0], self._shortfall)
 
     def sweep(self, count: int) -> None:
         score = partial(self._score, sweeps=count)
-        list(self._workers.map(score, range(GROUPS), threads=count * self.price > 0.005))
+        threads = count * self.per_sweep > THREADED_EVALUATIONS
+        list(self._workers.map(score, range(GROUPS), threads=threads))
         self.done = self.done + count
 
     def _score(self, group: int, sweeps: int) -> None:
-        at_once = max(1, int(min(CALL_SECONDS * GROUPS / self.price, 2**17 / (LANES * self._d))))
+        each = self.per_sweep / GROUPS
+        at_once = max(1, int(min(CALL_EVALUATIONS / each, 2**17 / (LANES * self._d))))
         by_datum = np.zeros((LANES, self._d)) if self._by_datum is None else self._by_datum[group]
         sums = Sums(self._by_scale[group], by_datum, self._weights)
         for start in range(0, sweeps, at_once):
             count = min(at_once, sweeps - start)
-            orders = np.tile(np.arange(self._d), (count * LANES, 1))
-            self._generators[group].permuted(orders, axis=1, out=orders)
+            orders = random_orders(self._generators[group], count * LANES, self._d)
             self._scorer.score(self._octave, orders, sums)
-            self._workers.advance(count * self.price / GROUPS)
+            self._workers.advance(count * each)
 
     def shortfall(self) -> Floats:
         return np.array([self._shortfall])
 
     def most(self) -> int:
-        return int(OCTAVE_BUDGET_SECONDS / self.price)
+        return int(OCTAVE_BUDGET / self.per_sweep)

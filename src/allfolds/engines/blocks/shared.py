@@ -1,8 +1,15 @@
-"""What the scorers share, in forms that compiled code can take."""
+"""What a scorer offers to the sampler, and what passes between them."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
 
 from allfolds.arrays import Floats, Ints
+from allfolds.engines.sampling.scales import Octave
+from allfolds.numerics.simd import LANES
+
+#: Less work than this is not worth sharing among threads.
+THREADED_EVALUATIONS = 5e5
 
 
 class Sums(NamedTuple):
@@ -14,6 +21,10 @@ class Sums(NamedTuple):
     by_datum: Floats
     weights: Floats
 
+    @classmethod
+    def zeros(cls, d: int, weights: Floats) -> Self:
+        return cls(np.zeros((LANES, len(weights))), np.zeros((LANES, d)), weights)
+
 
 class Blocks(NamedTuple):
     """The first `span` positions of an order, in blocks of `width` data.
@@ -24,3 +35,32 @@ class Blocks(NamedTuple):
     given: Ints
     width: int
     span: int
+
+
+class OctaveScorer(Protocol):
+    """A structure's predictive scores, an octave at a time."""
+
+    name: str
+    d: int
+    #: The scale above which the curve is smooth enough to interpolate.
+    sharp: int
+    #: The working memory of one thread.
+    megabytes: float
+
+    def evaluations(self, octave: Octave) -> float:
+        """The work of scoring one order."""
+
+    def score(self, octave: Octave, orders: Ints, sums: Sums) -> None:
+        """Add the orders' scores to `sums`. There is one order, or a multiple of LANES."""
+
+
+def pointwise(scorer: OctaveScorer, octave: Octave, order: Ints) -> Floats:
+    """Each datum's score in one order, at the octave's one scale."""
+    sums = Sums.zeros(scorer.d, np.ones(1))
+    scorer.score(octave, order[None], sums)
+    return np.asarray(sums.by_datum[0])
+
+
+def random_orders(rng: np.random.Generator, count: int, d: int) -> Ints:
+    orders = np.tile(np.arange(d), (count, 1))
+    return rng.permuted(orders, axis=1, out=orders)

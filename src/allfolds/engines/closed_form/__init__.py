@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from allfolds.engines.estimate import Estimate
-from allfolds.engines.protocol import NominalCost, TractableEngine
+from allfolds.engines.protocol import Effort, TractableEngine
 from allfolds.numerics.threads import Workers
 from allfolds.structures import ClosedForm, Independent, Margins, exact_probes
 
@@ -19,12 +19,12 @@ from allfolds.structures import ClosedForm, Independent, Margins, exact_probes
 class Formula(TractableEngine):
     form: ClosedForm
 
-    def cost(self) -> NominalCost:
-        return NominalCost(self.form.seconds)
+    def effort(self) -> Effort:
+        return Effort(self.form.evaluations, megabytes=0.0)
 
     def run(self, workers: Workers) -> Estimate:
         workers.advice = ""
-        with workers.by_the_clock(self.form.seconds):
+        with workers.by_the_clock(self.form.evaluations):
             return Estimate.from_margins(self.form.compute(), "closed form")
 
 

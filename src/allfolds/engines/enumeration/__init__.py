@@ -15,7 +15,7 @@ from allfolds.arrays import Floats, Ints
 from allfolds.engines.enumeration.additive import FunctionTree
 from allfolds.engines.enumeration.walk import SubsetTree, enumerate_subsets
 from allfolds.engines.estimate import Estimate
-from allfolds.engines.protocol import NominalCost, TractableEngine
+from allfolds.engines.protocol import Effort, TractableEngine
 from allfolds.numerics.threads import Workers
 from allfolds.structures import SetFunction
 
@@ -24,21 +24,21 @@ from allfolds.structures import SetFunction
 class Enumeration(TractableEngine):
     tree: SubsetTree
 
-    def cost(self) -> NominalCost:
-        return NominalCost(self.tree.seconds_per_subset() * 2 ** min(self.tree.d, 99), 100.0)
+    def effort(self) -> Effort:
+        return Effort(self.tree.evaluations_per_subset * 2 ** min(self.tree.d, 99), megabytes=100.0)
 
     def run(self, workers: Workers) -> Estimate:
         workers.advice = ""
+        workers.forecast(self.effort().evaluations)
         if not isinstance(self.structure, SetFunction):
             return enumerate_subsets(self.tree, workers)
 
         # The walk reports after thousands of subsets, which for a user's function can be minutes.
         def reporting(subset: Ints) -> float:
             value = self.structure.log_evidence(subset)
-            workers.advance(1)
+            workers.advance(self.tree.evaluations_per_subset)
             return value
 
-        workers.forecast(2**self.tree.d - 1)
         return enumerate_subsets(FunctionTree(SetFunction(self.tree.d, reporting)), Workers())
 
     def log_evidences(self) -> Floats:

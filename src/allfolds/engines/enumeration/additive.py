@@ -11,10 +11,9 @@ class AdditiveTree(SubsetTree):
     """The state is the sum of the sufficient statistics, and below it the log evidence."""
 
     def __init__(self, structure: Additive) -> None:
-        self.d, self._structure = structure.d, structure
-
-    def seconds_per_subset(self) -> float:
-        return 1e-7 * (1 + len(self._structure.statistics))
+        self.d = structure.d
+        self.evaluations_per_subset = structure.evaluations_per_score
+        self._structure = structure
 
     def root(self) -> Floats:
         return np.zeros((len(self._structure.statistics) + 1, 1))
@@ -33,12 +32,11 @@ class FunctionTree(SubsetTree):
     """The state is the subset itself, with a row of zeros and ones for each datum."""
 
     threads = False
+    evaluations_per_subset = SetFunction.EVALUATIONS_PER_CALL
 
     def __init__(self, structure: SetFunction) -> None:
-        self.d, self._structure = structure.d, structure
-
-    def seconds_per_subset(self) -> float:
-        return SetFunction.SECONDS_PER_CALL
+        self.d = structure.d
+        self._structure = structure
 
     def root(self) -> Floats:
         return np.zeros((self.d, 1))

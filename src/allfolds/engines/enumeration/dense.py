@@ -23,14 +23,14 @@ class DenseTree(SubsetTree):
     batch_bits, block_bits = 9, 7
 
     def __init__(self, structure: DenseGaussian) -> None:
-        self.d, self._structure = structure.d, structure
+        self.d = structure.d
+        self._structure = structure
         self._rows = len(structure.residual)
         self._noise = structure.noise.table(self._rows)
-
-    def seconds_per_subset(self) -> float:
-        starts = self._structure.starts
-        work = np.diff(starts) * (self._rows - starts[:-1]) ** 2
-        return float(6e-9 + 3e-10 * work @ 0.5 ** np.arange(self.d)[::-1])
+        # By datum: the entries that its rows update, and the share of the subsets that do so anew.
+        updates = np.diff(structure.starts) * (self._rows - structure.starts[:-1]) ** 2
+        share = 0.5 ** np.arange(self.d)[::-1]
+        self.evaluations_per_subset = float(0.6 + 0.03 * updates @ share)
 
     def root(self) -> Floats:
         augmented = np.column_stack([self._structure.covariance, self._structure.residual])
@@ -80,8 +80,10 @@ def _condition(state: Floats, remaining: int) -> Floats:
     """Condition on the first row: C_ij − C_0i C_0j / C_00, and the same for r as a last column."""
     subsets = state.shape[1]
     rest = state[remaining + 1 :]
-    child = np.empty_like(rest)
-    inverse = 1.0 / state[0]
+    child = np.empty(rest.shape)
+    inverse = np.empty(subsets)
+    for s in range(subsets):
+        inverse[s] = 1.0 / state[0, s]
     entry = 0
     for i in range(1, remaining):
         for j in range(i, remaining + 1):

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from allfolds.engines.estimate import Estimate
-from allfolds.engines.protocol import NominalCost, TractableEngine
+from allfolds.engines.protocol import Effort, TractableEngine
 from allfolds.errors import InputError
 from allfolds.numerics.threads import Workers
 from allfolds.structures import Tractable
@@ -20,8 +20,8 @@ class Impossible(TractableEngine):
     #: The data that are impossible each by itself, where the binding's constant shows them.
     singles: tuple[int, ...]
 
-    def cost(self) -> NominalCost:
-        return NominalCost(0.0)
+    def effort(self) -> Effort:
+        return Effort(evaluations=0.0, megabytes=0.0)
 
     def run(self, workers: Workers) -> Estimate:
         if self.singles:
@@ -40,7 +40,7 @@ def _search(structure: Tractable) -> Estimate:
         if calls > MAX_CALLS:
             raise InputError(
                 f"the data have probability zero, but no {size - 1} of them do, and the search for "
-                f"the smallest impossible subset is limited to {MAX_CALLS:,} evaluations"
+                f"the smallest impossible subset is limited to {MAX_CALLS:,} subsets"
             )
         values = []
         for subset in combinations(range(d), size):

@@ -37,17 +37,16 @@ class LinearTree(SubsetTree):
     batch_bits, block_bits = 8, 8
 
     def __init__(self, structure: LinearGaussian) -> None:
-        self.d, self._structure = structure.d, structure
+        self.d = structure.d
+        self._structure = structure
         self._rows = len(structure.rows)
         self._noise = structure.noise.table(int(structure.sizes.sum()))
-
-    def seconds_per_subset(self) -> float:
-        starts = self._structure.starts
-        remaining = self._rows - starts[:-1]
-        work = np.diff(starts) * remaining * np.minimum(remaining, self._structure.rank)
+        # By datum: the entries that its rows rotate, and the share of the subsets that do so anew.
         # The first data are decided for fewer subsets than there are lanes.
+        remaining = self._rows - structure.starts[:-1]
+        rotations = np.diff(structure.starts) * remaining * np.minimum(remaining, structure.rank)
         share = np.maximum(0.5 ** np.arange(self.d)[::-1], 2 * LANES * 0.5**self.d)
-        return float(8e-9 + 6e-10 * work @ share)
+        self.evaluations_per_subset = float(0.8 + 0.06 * rotations @ share)
 
     def root(self) -> Floats:
         factor = np.vstack([self._structure.rows[:, :-1], self._structure.prior_mean])

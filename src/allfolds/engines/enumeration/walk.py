@@ -30,13 +30,12 @@ class SubsetTree(ABC):
     """A structure's evidence, a datum at a time. A state has a column for each subset."""
 
     d: int
+    #: The work of the whole walk, divided by 2^d.
+    evaluations_per_subset: float
     #: Whether threads can run it side by side.
     threads = True
     #: How many data make the batch, and how many the block.
     batch_bits, block_bits = 13, 0
-
-    @abstractmethod
-    def seconds_per_subset(self) -> float: ...
 
     @abstractmethod
     def root(self) -> Floats: ...
@@ -102,7 +101,6 @@ class _Walk:
     def sums_by_size(self) -> tuple[Floats, Floats]:
         """Sums of log evidence by size: over the subsets that hold each datum, and over all."""
         d, bits, starts = self.tree.d, self.bits, self.bounds[:-1]
-        self.workers.forecast(2**d)
         tasks = product((0, 1), repeat=min(TASK_BITS, d - bits - self.last))
         by_mask, holding = np.zeros((d - bits + 1, 2**bits)), np.zeros((d, d + 1))
         for part in self.workers.map(self._branch, tasks, threads=self.tree.threads and d > 20):
@@ -122,7 +120,7 @@ class _Walk:
             n = len(taken)
             sums = _collect(values, self.sizes, self.bounds, by_mask[n:], by_choice[n])
             holding[taken, n : n + len(sums)] += sums
-            self.workers.advance(values.size)
+            self.workers.advance(values.size * self.tree.evaluations_per_subset)
         of_size = 1.0 * (self.sizes == np.arange(last + 1)[:, None])
         for middle, sums in enumerate(by_choice):
             holding[d - last :] += _by_size(self.takes[:, None] * of_size @ sums, middle, d)

@@ -23,7 +23,7 @@ from allfolds.engines.particles.proposal import WeightedDraws
 from allfolds.engines.particles.run import ParticleRun
 from allfolds.engines.particles.scouting import tempering_price
 from allfolds.engines.particles.whole import Whole
-from allfolds.engines.protocol import Engine, NominalCost, Options
+from allfolds.engines.protocol import Effort, Engine, Options
 from allfolds.engines.sampling.tolerance import PARTICLE_TOLERANCE
 from allfolds.errors import InputError
 from allfolds.numerics.threads import Workers
@@ -74,7 +74,7 @@ class ParticleSampler(Engine):
         # What is left of their bias falls as 1 / count, and must stay well below the tolerance.
         return 128 * math.ceil(count * min(max(0.01 / tolerance, 1), 8) / 128)
 
-    def cost(self) -> NominalCost:
+    def effort(self) -> Effort:
         model, p = self.structure, self.structure.dimension
         if p > MAX_DIMENSION:
             raise InputError(
@@ -83,7 +83,7 @@ class ParticleSampler(Engine):
         if not model.prior_verified:
             with np.errstate(all="ignore"):
                 require_usable_prior(model)
-        return NominalCost(self._usual_seconds(), 200 + 2e-4 * self.streams * model.d)
+        return Effort(1e8 * self._usual_seconds(), 200 + 2e-4 * self.streams * model.d)
 
     def _usual_seconds(self) -> float:
         """A typical run: two rounds of draws for each subset, and more subsets at small k."""

@@ -8,11 +8,11 @@ import numpy as np
 
 from allfolds.engines.particles.curve import OrderScorer, first_knots
 from allfolds.engines.particles.importance import Fitters
-from allfolds.engines.protocol import SAMPLED_LIMIT_SECONDS
 from allfolds.errors import InputError
 
 #: One rare hard subset must not refuse a model, so this many estimates must all be too high.
 ESTIMATES = 3
+SAMPLED_LIMIT_SECONDS = 3600.0
 
 
 def require_affordable(seconds: float) -> None:

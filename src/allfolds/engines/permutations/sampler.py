@@ -8,7 +8,7 @@ import numpy as np
 from allfolds.arrays import Floats, Ints
 from allfolds.engines.estimate import Estimate, Measured, ProbeTerms
 from allfolds.engines.permutations.rare import unseen_error
-from allfolds.engines.protocol import NominalCost, Options, TractableEngine
+from allfolds.engines.protocol import Effort, Options, TractableEngine
 from allfolds.engines.sampling.finish import Streams, finish, whole_curve
 from allfolds.engines.sampling.scales import Knots
 from allfolds.engines.sampling.streams import (
@@ -34,10 +34,8 @@ EARLY_ORDERS = 8
 VISITS = 8
 #: The evidences of a size are cached if it has no more subsets than this.
 MAX_CACHED = 100_000
-#: The price of a cached evidence, in calls.
-CACHED_PRICE = 0.1
-#: The same in a forecast, which matters only when the function is slow.
-CACHED_PROGRESS = 0.02
+#: Looking one of them up counts as this share of a call.
+LOOK_UP = 0.1
 
 
 @dataclass(frozen=True)
@@ -49,12 +47,12 @@ class PermutationSampler(TractableEngine):
         d = self.structure.d
         return max(2, min(math.ceil(VISITS * d / STREAMS), BUDGET_CALLS // (2 * STREAMS * d)))
 
-    def cost(self) -> NominalCost:
+    def effort(self) -> Effort:
         """A typical run: the first orders, then the small scales until they meet the tolerance."""
         if (d := self.structure.d) > MAX_D:
             raise InputError(f"SubsetEvidence is limited to d = {MAX_D:,}; d = {d:,}")
         calls = self.first_sweeps * STREAMS * d + 1 / (self.options.tolerance or TOLERANCE) ** 2
-        return NominalCost(min(calls, BUDGET_CALLS) * SetFunction.SECONDS_PER_CALL, 200.0)
+        return Effort(min(calls, BUDGET_CALLS) * SetFunction.EVALUATIONS_PER_CALL, megabytes=200.0)
 
     def run(self, workers: Workers) -> Estimate:
         work = _ScaleSweeps(self, _Evidence(self.structure, workers), workers)
@@ -107,15 +105,13 @@ class _ScaleSweeps:
         return slopes
 
     def _forecast(self, wanted: Ints, pilot_orders: int = 0) -> None:
-        """The first sweeps are certain. Of the others, count the share that the budget allows."""
+        """The first sweeps are certain, and the others are made as far as the budget allows."""
         evidence = self._evidence
         certain = STREAMS * np.maximum(self._first - self.done, 0) + pilot_orders
         likely = STREAMS * (np.maximum(self._likely, wanted) - self.done) + pilot_orders
-        least, most = (evidence.price(orders, CACHED_PRICE) for orders in (certain, likely))
-        share = np.clip((BUDGET_CALLS - evidence.calls - least) / max(most - least, 1), 0, 1)
-        self._workers.forecast(
-            evidence.price(certain + share * (likely - certain), CACHED_PROGRESS)
-        )
+        allowed = max(evidence.expected_calls(certain), BUDGET_CALLS - evidence.calls)
+        calls = min(evidence.expected_calls(likely), allowed)
+        self._workers.forecast(calls * SetFunction.EVALUATIONS_PER_CALL)
 
     def extend(self, wanted: Ints) -> None:
         self._forecast(wanted)
@@ -221,18 +217,19 @@ class _Evidence:
         self._unmet = self._subsets.copy()
         self._known: dict[bytes | None, float] = {}
 
-    def price(self, orders: Floats | Ints, cached: float) -> float:
-        """The calls expected in scoring so many orders at each k, if a look-up counts `cached`."""
+    def expected_calls(self, orders: Floats | Ints) -> float:
+        """What scoring so many more orders at each k will add to `calls`."""
         # The scores at k and k + 1 share the evidence of size k.
         needed = np.maximum(np.append(0, orders), np.append(orders, 0))
         new = np.where(self._few, -self._unmet * np.expm1(-needed / self._subsets), needed)
-        return float(np.sum(new + cached * (needed - new)))
+        return float(np.sum(new + LOOK_UP * (needed - new)))
 
     def __call__(self, subset: Ints) -> float:
         key = np.sort(subset).astype(np.int16).tobytes() if self._few[len(subset)] else None
-        value, price, progress = self._known.get(key), CACHED_PRICE, CACHED_PROGRESS
+        value = self._known.get(key)
+        calls = 1.0 if value is None else LOOK_UP
         if value is None:
-            value, price, progress = self._structure.log_evidence(subset), 1, 1
+            value = self._structure.log_evidence(subset)
             if key is not None:
                 self._known[key] = value
                 self._unmet[len(subset)] -= 1
@@ -240,8 +237,8 @@ class _Evidence:
             raise InputError(
                 "some subset's log evidence is not finite, though that of all the data is"
             )
-        self.calls += price
-        self._workers.advance(progress)
+        self.calls += calls
+        self._workers.advance(calls * SetFunction.EVALUATIONS_PER_CALL)
         return value
 
     def scores(self, orders: Ints, scales: Ints) -> Floats:

@@ -88,8 +88,8 @@ def bind_categories(data: Data, codes: Ints, alpha: Floats) -> Binding:
         columns = terms[:, exact_probes(data.d) - 1][codes]
         return Margins(counts @ terms / data.d, terms.mean(axis=1)[codes], columns)
 
-    seconds = 2e-8 * data.d * np.sqrt(counts).sum()
-    closed_form = ClosedForm(margins, seconds) if data.d == data.size else None
+    evaluations = 2 * data.d * np.sqrt(counts).sum()
+    closed_form = ClosedForm(margins, evaluations) if data.d == data.size else None
     structure = Additive(statistics, predictive, joint, fitted, partial(variance, alpha, total))
     return Binding(structure, np.zeros(data.d), closed_form, parameters=free)
 

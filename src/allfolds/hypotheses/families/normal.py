@@ -85,7 +85,7 @@ class NormalMean(SpecialCase):
                 level[at] + linear[at] * z + square[at] * z**2,
             )
 
-        exact = ClosedForm(margins, 1e-7 * data.d)
+        exact = ClosedForm(margins, 10 * data.d)
         return replace(binding, closed_form=exact if data.d == data.size else None, parameters=1)
 
     def _polynomial(self, outcomes: Floats) -> tuple[Floats, Floats, Floats, Floats]:

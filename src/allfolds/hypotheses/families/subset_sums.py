@@ -52,7 +52,7 @@ def closed_form(structure: Additive, weight: Weight, decay: float) -> ClosedForm
     if rows.max() > 1:
         if abs(structure.joint(structure.statistics)) < MAX_DIFFERENCED:
             return None
-        return ClosedForm(lambda: _term_by_term(structure), 2e-7 * d * 2 ** min(d, 99))
+        return ClosedForm(lambda: _term_by_term(structure), 20.0 * d * 2 ** min(d, 99))
     values, which, repeats = np.unique(counts, return_inverse=True, return_counts=True)
     # The integral from 0 to t is at most t² Var(S) (1 + y) / 4, which sets the first node.
     largest = (1 + d * counts.var()) * (1 + values[-1])
@@ -71,7 +71,7 @@ def closed_form(structure: Additive, weight: Weight, decay: float) -> ClosedForm
             shapley[index], columns[index] = row.sum() / d, row[at]
         return Margins(scores, shapley[which], columns[which])
 
-    return ClosedForm(margins, 6e-10 * len(nodes) * d * (d + 60 * len(values)))
+    return ClosedForm(margins, 0.06 * len(nodes) * d * (d + 60 * len(values)))
 
 
 def _term_by_term(structure: Additive) -> Margins:

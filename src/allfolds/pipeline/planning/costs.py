@@ -111,7 +111,7 @@ def _check_simulation(cell: DataCell, one: range) -> ReplicateCost:
 
 
 def _check_scoring(cell: ScoreCell, data: DataCell, one: range) -> ReplicateCost:
-    """Its seconds are those of the engine's formula, and are 0 for a closed form."""
+    """Its seconds are forecast from the engine's effort, and are 0 for a closed form."""
     scorer = cell.scorer(data)
     layout = scorer.layout
     sample = layout.sample(data.draw(one))
