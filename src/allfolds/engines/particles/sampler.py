@@ -22,7 +22,7 @@ from allfolds.engines.particles.proposal import WeightedDraws
 from allfolds.engines.particles.run import ParticleRun, first_knots
 from allfolds.engines.particles.tuning import Tuning
 from allfolds.engines.particles.whole import Whole
-from allfolds.engines.protocol import Engine, NominalCost, Options
+from allfolds.engines.protocol import Effort, Engine, Options
 from allfolds.engines.sampling.tolerance import PARTICLE_TOLERANCE
 from allfolds.errors import InputError
 from allfolds.numerics.threads import Workers
@@ -74,7 +74,7 @@ class ParticleSampler(Engine):
     #: By growth, so that `run` does not repeat the work of `try_out` or `ends`.
     _attempts: dict[int, Attempt] = field(default_factory=dict, init=False)
 
-    def cost(self) -> NominalCost:
+    def effort(self) -> Effort:
         model = self.structure
         if model.dimension > MAX_DIMENSION:
             raise InputError(
@@ -88,7 +88,7 @@ class ParticleSampler(Engine):
         for k in first_knots(model.d).scales.tolist():
             draws = 512 if k < 8 * model.dimension else 32
             evaluations += 256 * draws * (model.evaluations(k, min(k, model.d)) + model.dimension)
-        return NominalCost(1e-8 * evaluations, 200 + 2e-4 * self.tuning.streams * model.d)
+        return Effort(evaluations, 200 + 2e-4 * self.tuning.streams * model.d)
 
     def try_out(self, workers: Workers) -> None:
         """A few tied outcomes can have an unbounded density, though all the data together have not."""
