@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from allfolds.api.running import Prepared, curve_of, without_missing, working
-from allfolds.engines import Method, Options, plan
+from allfolds.api.running import Prepared, plan_for, scored, without_missing, working
+from allfolds.engines import Method, Options
 from allfolds.errors import listing
 from allfolds.hypotheses import Data, Hypothesis
 from allfolds.hypotheses.rivals import Rival, common_data, outcome_of, require_comparable
@@ -23,6 +23,7 @@ def decompose(
     tolerance: float | None = None,
     seed: int = 1,
     *,
+    curve: bool = True,
     drop_missing: bool = False,
     cores: int | None = None,
 ) -> Curve:
@@ -34,6 +35,9 @@ def decompose(
     "sampled". Sampling goes on until each mcse is at most `tolerance` × max(1, |s_k − s_d|);
     the default is 0.002, or 0.02 for particles, and more for a model that fits very badly. The
     result does not depend on `cores`.
+
+    With `curve=False` the result has the evidence, LOO and the coefficients, in a small part of
+    the time. It has no scores s_k, no Shapley values, and none of what is read off them.
     """
     options = Options.parse({"method": method, "tolerance": tolerance, "seed": seed})
     alone = {"the first argument": hypothesis}
@@ -42,12 +46,13 @@ def decompose(
     rows, dropped = without_missing(rows, alone) if drop_missing else (rows, ())
     rows = common_data(alone, rows)
     with serial_blas():
-        work = plan(hypothesis.bind(rows), options)
+        work = plan_for(hypothesis, rows, options, curve=curve)
     with working("Scoring subsets", cores) as workers:
-        work.try_out(workers)
-        curve = curve_of(work, work.with_columns(work.run(workers), workers), rows)
+        if curve:
+            work.try_out(workers)
+        result, _ = scored(work, rows, workers, curve=curve)
     note = (f"Rows dropped for missing values: {listing(dropped, 50)}.",) if dropped else ()
-    return replace(curve, model_notes=curve.model_notes + note)
+    return replace(result, model_notes=result.model_notes + note)
 
 
 def compare(
@@ -59,6 +64,7 @@ def compare(
     tolerance: float | None = None,
     seed: int = 1,
     *,
+    curve: bool = True,
     prior_probabilities: Mapping[str, float] | None = None,
     drop_missing: bool = False,
     cores: int | None = None,
@@ -71,5 +77,7 @@ def compare(
     """
     options = Options.parse({"method": method, "tolerance": tolerance, "seed": seed})
     rows = Data.of(data, outcome_of(hypotheses, outcome), group)
-    work = Prepared.of(hypotheses, rows, options, prior_probabilities, drop_missing=drop_missing)
+    work = Prepared.of(
+        hypotheses, rows, options, prior_probabilities, drop_missing=drop_missing, curve=curve
+    )
     return work.run(cores)

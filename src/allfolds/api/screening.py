@@ -1,4 +1,4 @@
-"""Which hypotheses of a `subsets_of` get a curve.
+"""Which hypotheses of a `subsets_of` get a curve and coefficients.
 
 By the law s_d − s_k ≈ p / 2k − p / 2d, the leader at any k has the best LOO among the models with
 its number of parameters. So curves go to the best of each size, by either criterion, and to the
@@ -9,7 +9,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from allfolds.engines import Ends, Measured, Plan
+from allfolds.api.ends import ends_of
+from allfolds.engines import Ends, Plan
+from allfolds.engines.estimate import COMPACT_STREAMS
 from allfolds.errors import located
 from allfolds.hypotheses.regression.subsets import Member
 from allfolds.numerics.threads import Workers
@@ -46,7 +48,7 @@ def stand_ins(members: Sequence[Member]) -> dict[str, str]:
 def left_behind(
     plan_of: Callable[[str], Plan], members: Sequence[Member], workers: Workers
 ) -> dict[str, Ends]:
-    """The evidence and LOO of those that get no curve. One plan is held at a time."""
+    """The evidence and LOO of those that get nothing more. One plan is held at a time."""
     if len(members) <= MOST_CURVES:
         return {}
     ends: dict[str, Ends] = {}
@@ -56,10 +58,8 @@ def left_behind(
     for member in members:
         with located(f"hypothesis {member.name!r}"):
             work = plan_of(member.name)
-            own = work.ends(Workers(workers.cores))
-        # The streams of so many hypotheses' LOO scores would fill the memory.
-        own = replace(own, loo=Measured(own.loo.value))
-        ends[member.name] = own.compact() if is_crowded(members, len(own.loo.value)) else own
+            own = ends_of(work, Workers(workers.cores))
+        ends[member.name] = _small(own if isinstance(own, Ends) else own.ends, members)
         parameters = work.binding.parameters
         sizes[member.name] = len(member.terms) if parameters is None else parameters
         workers.advance(1)
@@ -67,6 +67,12 @@ def left_behind(
     by_evidence = {name: float(each.log_evidence.value) for name, each in ends.items()}
     leading = _leading(by_loo, sizes) | _leading(by_evidence, sizes)
     return {name: each for name, each in ends.items() if name not in leading}
+
+
+def _small(ends: Ends, members: Sequence[Member]) -> Ends:
+    """All the streams of so many hypotheses' LOO scores would fill the memory."""
+    numbers = len(ends.loo.value) * (1 if ends.exact else COMPACT_STREAMS)
+    return ends.compact() if is_crowded(members, numbers) else replace(ends, loo=ends.loo.compact())
 
 
 def _leading(scores: dict[str, float], sizes: dict[str, int]) -> set[str]:

@@ -18,7 +18,7 @@ from rich.console import Console
 
 from allfolds.cli import folder
 from allfolds.cli.starter import starter
-from allfolds.cli.terminal import literal, show
+from allfolds.cli.terminal import PatientConsole, Printer, literal
 from allfolds.cli.typeset import Rounded, as_latex, as_markdown
 from allfolds.errors import InputError, located
 from allfolds.io.comparison_file import ComparisonFile
@@ -90,6 +90,14 @@ def compare(
         typer.Option(help="The mcse to sample to.", show_default="0.002; 0.02 for particles"),
     ] = None,
     seed: Annotated[int | None, typer.Option(help="The random seed.", show_default="1")] = None,
+    curve: Annotated[
+        bool | None,
+        typer.Option(
+            "--curve/--no-curve",
+            help="Without the curve, the evidence and LOO come much sooner.",
+            show_default="--curve",
+        ),
+    ] = None,
     drop_missing: Annotated[
         bool, typer.Option("--drop-missing", help="Drop rows with missing values, and list them.")
     ] = False,
@@ -106,13 +114,16 @@ def compare(
         "method": method and method.value,
         "tolerance": tolerance,
         "seed": seed,
+        "curve": curve,
         "drop_missing": drop_missing or None,
     }
+    console = PatientConsole()
     with refusals():
         overrides = {key: value for key, value in given.items() if value is not None}
         comparison = ComparisonFile.read(file, data, overrides)
         out = out or Path(f"{file.stem}-results")
-        record, work = comparison.provenance(), comparison.checked()
+        record = comparison.provenance()
+        work = comparison.checked(Printer(unit.value, console))
         folder.require_writable(out, [file, comparison.table], len(comparison.variants))
         results = work(cores)
         # Matplotlib takes a moment to import, which a refusal need not wait for.
@@ -129,8 +140,6 @@ def compare(
             write_results(results, scratch)
             write_json(scratch / PROVENANCE, record | {folder.EXPORTS: exports})
             folder.remove_left_over(out, exports)
-    console = Console()
-    show(results, unit.value, console)
     console.print(
         literal(f"The report is {out / REPORT}, with the tables beside it."), soft_wrap=True
     )

@@ -13,10 +13,10 @@ from allfolds.results.comparison import Comparison
 LATEX_TABLE, MARKDOWN_TABLE = "summary.tex", "summary.md"
 #: Each figure's plot, and whether a result has that figure.
 FIGURES: dict[str, tuple[Callable[[Comparison], Any], Callable[[Comparison], bool]]] = {
-    "curves": (Comparison.plot_curves, lambda result: True),
-    "difference": (Comparison.plot, lambda result: len(result.possible) > 1),
-    "shares": (Comparison.plot_pointwise, lambda result: len(result.possible) > 1),
-    "leaders": (Comparison.plot_leaders, lambda result: len(result.possible) > 2),
+    "curves": (Comparison.plot_curves, lambda result: result.has_curves),
+    "difference": (Comparison.plot, lambda result: _rival_curves(result) > 1),
+    "shares": (Comparison.plot_pointwise, lambda result: _rival_curves(result) > 1),
+    "leaders": (Comparison.plot_leaders, lambda result: _rival_curves(result) > 2),
     "inclusion": (Comparison.plot_inclusion, lambda result: len(result.inclusion) > 0),
 }
 FIGURE_KINDS = "pdf", "png"
@@ -24,6 +24,10 @@ FIGURE_KINDS = "pdf", "png"
 DRAWN_POINTS = 12
 #: The key of the provenance that lists what a run wrote for a paper.
 EXPORTS = "exports"
+
+
+def _rival_curves(result: Comparison) -> int:
+    return len(result.possible) if result.has_curves else 0
 
 
 def figure_file(name: str, kind: str, point: int, points: int) -> str:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
+
 from allfolds.hypotheses import FAMILIES
 from allfolds.hypotheses.regression.subsets import marginal_subsets
 from allfolds.io.entries import Entry
@@ -62,11 +64,16 @@ def methods(results: Results, record: Mapping[str, Any]) -> str:
     config, result = record["config"], results[0][1]
     count = len(result.names)
     data = "rows" if result.group is None else f"groups of {result.group}"
+    method = (
+        ", which writes the log evidence as the sum, over subset sizes k, of the mean "
+        "leave-one-out (LOO) log score of the subsets of size k (Porta Mana 2019; Fong and Holmes "
+        "2020)"
+        if result.has_curves
+        else ", by the log evidence and the leave-one-out (LOO) log score"
+    )
     sentences = [
         f"We scored {count:,} {'hypothesis' if count == 1 else 'hypotheses'} for "
-        f"{config['outcome']} on {result.d:,} {data} with allfolds {record['allfolds']}, which "
-        "writes the log evidence as the sum, over subset sizes k, of the mean leave-one-out (LOO) "
-        "log score of the subsets of size k (Porta Mana 2019; Fong and Holmes 2020).",
+        f"{config['outcome']} on {result.d:,} {data} with allfolds {record['allfolds']}{method}.",
         *_hypotheses(config["hypotheses"]),
         *(
             f"We repeated this with {_listed(sweep['set'])} set to each of "
@@ -78,6 +85,8 @@ def methods(results: Results, record: Mapping[str, Any]) -> str:
         sentences.append("The hypotheses had equal prior probabilities.")
     elif count > 1:
         sentences.append("Hypotheses with no stated prior probability shared the rest equally.")
+    if not result.has_curves:
+        return " ".join([*sentences, *_without_curves(results, record["seed"])])
     sentences += _engines(results, record["seed"])
     sentences.append(
         "Standard errors across data are from the jackknife. Intervals are for the mean over "
@@ -161,6 +170,20 @@ def _engines(results: Results, seed: int) -> list[str]:
             f"{max(curve.mcse.max() for curve in sampled):.2g} nats, and {evidence}."
         )
     return sentences
+
+
+def _without_curves(results: Results, seed: int) -> list[str]:
+    summary = pd.concat([result.summary for _, result in results])
+    sampled = summary[~summary["exact"]]
+    if sampled.empty:
+        how = "Both were computed exactly."
+    else:
+        how = (
+            "Where there is no closed form, both were computed by adaptive importance sampling. "
+            f"With seed {seed}, the largest Monte Carlo error of a log evidence was "
+            f"{sampled['log_evidence_mcse'].max():.2g} nats."
+        )
+    return [how, "Standard errors across data are from the variance of the data's LOO scores."]
 
 
 def _listed(items: list[str]) -> str:

@@ -1,6 +1,7 @@
 """report.html: one file that works offline."""
 
 import io
+import math
 from importlib.resources import files
 from typing import Any
 
@@ -19,6 +20,7 @@ from allfolds.results.comparison import Comparison
 from allfolds.results.difference import Difference
 from allfolds.results.sentences import number
 from allfolds.results.units import PLURALS, Unit
+from allfolds.structures import Marginal
 
 SHOWN_ROWS = 10
 
@@ -61,6 +63,8 @@ def _part(result: Comparison) -> dict[str, Any]:
             prior=inclusion["prior_inclusion_probability"].map("{:.3f}".format),
         ),
         "pair": pair,
+        "has_curves": result.has_curves,
+        "coefficients": _coefficients(result),
         "criteria": pair and _criteria(pair),
         "rows": pair and _rows(result, pair),
     }
@@ -68,11 +72,13 @@ def _part(result: Comparison) -> dict[str, Any]:
 
 def _criteria(pair: Difference) -> pd.DataFrame:
     # Each criterion, with the factor that makes it a sum over the data.
-    d, rows = pair.d, {"log Bayes factor": (pair.log_bayes_factor, 1)}
-    for m in sorted({d // 10, d // 2} - {0}):
-        rows[f"log Bayes factor, given {m:,} training data"] = pair.evidence_given(m), 1
-    for folds in (folds for folds in (2, 5, 10) if folds < d):
-        rows[f"{folds}-fold cross-validation, summed"] = pair.k_fold(folds), d
+    d = pair.d
+    rows = {"log Bayes factor": (pair.log_bayes_factor, 1)}
+    if pair.has_curve:
+        for m in sorted({d // 10, d // 2} - {0}):
+            rows[f"log Bayes factor, given {m:,} training data"] = pair.evidence_given(m), 1
+        for folds in (folds for folds in (2, 5, 10) if folds < d):
+            rows[f"{folds}-fold cross-validation, summed"] = pair.k_fold(folds), d
     rows["leave-one-out, summed (elpd_loo)"] = pair.elpd_loo, 1
     value, se, mcse = np.array([(n * x.value, n * x.se, n * x.mcse) for x, n in rows.values()]).T
     table = {"criterion": list(rows), "difference": _signed(value)}
@@ -82,16 +88,44 @@ def _criteria(pair: Difference) -> pd.DataFrame:
 
 
 def _rows(result: Comparison, pair: Difference) -> pd.DataFrame:
+    datum = "row" if result.group is None else "group"
+    if not pair.has_curve:
+        top = np.argsort(-np.abs(pair.pointwise_loo), kind="stable")[:SHOWN_ROWS]
+        return pd.DataFrame(
+            {datum: result.labels[top], "LOO difference": _signed(pair.pointwise_loo[top])}
+        )
     shares = pair.shapley
     top = np.argsort(-np.abs(shares.value), kind="stable")[:SHOWN_ROWS]
     return pd.DataFrame(
         {
-            "row" if result.group is None else "group": result.labels[top],
+            datum: result.labels[top],
             "share of the log Bayes factor": _signed(shares.value[top]),
             **_noise(shares.mcse[top], np.abs(shares.value[top])),
             "LOO difference": _signed(pair.pointwise_loo[top]),
         }
     )
+
+
+def _coefficients(result: Comparison) -> dict[str, pd.DataFrame]:
+    """Of the best few by the evidence."""
+    known = {name: curve.marginals for name, curve in result.curves.items()}
+    tables = {}
+    for name in result.ranking("log_evidence")[:SHOWN_ROWS]:
+        if (marginals := known.get(name)) and not isinstance(marginals, str):
+            rows = [(parameter, *_rounded(each)) for parameter, each in marginals.items()]
+            tables[name] = pd.DataFrame(rows, columns=["parameter", "mean", "sd", "95 % interval"])
+    return tables
+
+
+def _rounded(marginal: Marginal) -> tuple[str, str, str]:
+    """To the decimal place of the second digit of a quarter of the interval's width."""
+    spread = (marginal.upper - marginal.lower) / 4
+    places = max(0, 1 - math.floor(math.log10(spread))) if 0 < spread < math.inf else 2
+    style = f",.{places}f" if places <= 8 and spread < 1e9 else ".3g"
+    mean, sd, lower, upper = (
+        f"{value:{style}}".replace("-", "−").replace("inf", "∞") for value in marginal[:4]
+    )
+    return mean, sd, f"{lower} to {upper}"
 
 
 def _signed(values: Floats) -> list[str]:

@@ -1,6 +1,9 @@
 """A comparison, printed."""
 
+import os
+import sys
 import unicodedata
+from dataclasses import dataclass
 
 import pandas as pd
 from rich import box
@@ -9,9 +12,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from allfolds.io.store import Results
-from allfolds.io.sweeps import describe
+from allfolds.io.sweeps import Point, describe
 from allfolds.results import readable, sentences
+from allfolds.results.comparison import Comparison
 from allfolds.results.units import Unit
 
 SHOWN_ROWS = 8
@@ -28,21 +31,50 @@ def literal(text: object, style: str = "") -> Text:
     return Text("".join(shown), style)
 
 
-def show(results: Results, unit: Unit, console: Console) -> None:
-    for point, nats in results:
-        result = nats.in_unit(unit)
+class PatientConsole(Console):
+    """If its reader goes away, as `head` does, the work goes on and its files are still written."""
+
+    def on_broken_pipe(self) -> None:
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@dataclass
+class Printer:
+    """Prints the ranked table as soon as it is known, and the findings once the curves are."""
+
+    unit: Unit
+    console: Console
+    #: The table of the point that is being worked on, if it has been printed.
+    _shown: pd.DataFrame | None = None
+
+    def ranked(self, point: Point, result: Comparison) -> None:
+        result = result.in_unit(self.unit)
         title = "; ".join(filter(None, [describe(point), readable.heading(result)]))
-        console.print(literal(title, "bold"))
-        summary = readable.readable_summary(result)
-        console.print(_table(summary.head(SHOWN_ROWS), console.width), crop=False)
-        if len(summary) > SHOWN_ROWS:
-            console.print(f"… and {len(summary) - SHOWN_ROWS:,} more, in summary.csv.")
-        console.print()
+        self.console.print(literal(title, "bold"))
+        self._print_table(result)
+
+    def finished(self, point: Point, result: Comparison) -> None:
+        result = result.in_unit(self.unit)
+        if self._shown is None:
+            self.ranked(point, result)
+        elif not self._shown.equals(readable.readable_summary(result).head(SHOWN_ROWS)):
+            self.console.print("With the further sampling that the curves took, the table is:")
+            self._print_table(result)
+        self._shown = None
         for line in sentences.findings(result):
-            console.print(literal(line), soft_wrap=True)
-        console.print()
+            self.console.print(literal(line), soft_wrap=True)
+        self.console.print()
         for line in sentences.notes(result):
-            console.print(literal(line, "dim"), soft_wrap=True)
+            self.console.print(literal(line, "dim"), soft_wrap=True)
+
+    def _print_table(self, result: Comparison) -> None:
+        summary = readable.readable_summary(result)
+        self._shown = summary.head(SHOWN_ROWS)
+        self.console.print(_table(self._shown, self.console.width), crop=False)
+        if len(summary) > SHOWN_ROWS:
+            self.console.print(f"… and {len(summary) - SHOWN_ROWS:,} more, in summary.csv.")
+        self.console.print()
 
 
 def _table(summary: pd.DataFrame, width: int) -> Table:

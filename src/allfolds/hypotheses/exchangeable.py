@@ -1,7 +1,9 @@
 """The bases of families whose data are exchangeable, and read no column but the outcome."""
 
 from abc import abstractmethod
-from typing import Annotated
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator
 
@@ -17,6 +19,8 @@ from allfolds.structures import (
     Additive,
     Binding,
     Independent,
+    Marginals,
+    PosteriorDraws,
     Stacked,
     StackedAdditive,
     StackedIndependent,
@@ -41,8 +45,20 @@ class Exchangeable(Hypothesis):
 class SpecialCase(Hypothesis):
     """A regression with no predictor, under keys of its own. With a prior for one, it is run so."""
 
+    #: Its own names for the regression's parameters, where they differ.
+    renamed: ClassVar[dict[str, str]] = {"Intercept": "mean", "noise_sd": "sd"}
+
     def _as_regression(self) -> Hypothesis:
         raise NotImplementedError
+
+    def _bind_as_regression(self, data: Data) -> Binding:
+        binding = self._as_regression().bind(data)
+
+        def marginals(sample: Callable[[], PosteriorDraws]) -> Marginals:
+            found = binding.posterior(sample) if binding.posterior else {}
+            return {self.renamed.get(name, name): each for name, each in found.items()}
+
+        return replace(binding, posterior=marginals)
 
     def _form(self, data: Data) -> Form | None:
         return self._as_regression().form(data)
@@ -62,7 +78,7 @@ class SimpleHypothesis(Exchangeable, SpecialCase):
 
     def _bind(self, data: Data) -> Binding:
         if self.unknowns():
-            return self._as_regression().bind(data)
+            return self._bind_as_regression(data)
         constant = data.per_datum(self._log_probability(self._outcomes(data)))
         return Binding(Independent(data.d), constant, parameters=0)
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Protocol, Self
 
 from pydantic import Field
 
@@ -42,8 +42,18 @@ class ComparisonSettings(Options):
     group: Text | None = None
     read: ReadOptions = ReadOptions()
     drop_missing: bool = False
+    curve: bool = True
     hypotheses: Annotated[list[Entry], Field(min_length=1)]
     sweep: list[Sweep] = Field(default_factory=list)
+
+
+class Watcher(Protocol):
+    """Is told of each point of a sweep, as soon as there is something to tell."""
+
+    def ranked(self, point: Point, result: Comparison) -> None:
+        """The evidence and LOO are known, and the curves are about to be begun."""
+
+    def finished(self, point: Point, result: Comparison) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -150,29 +160,36 @@ class ComparisonFile:
                 settings,
                 stated_priors(candidates),
                 drop_missing=settings.drop_missing,
+                curve=settings.curve,
             )
 
-    def checked(self) -> Callable[[int | None], Results]:
+    def checked(self, watcher: Watcher | None = None) -> Callable[[int | None], Results]:
         """The work, as a function of the cores, once no refusal of the input is left to come."""
         # Every variant is checked before any is computed, but only one is held at a time.
         for variant in range(1, len(self.variants)):
             self.prepare(variant)
         first = [self.prepare(0)]
         return lambda cores: [
-            (point, self._run(i, first.pop() if first else self.prepare(i), cores))
+            (point, self._run(i, first.pop() if first else self.prepare(i), cores, watcher))
             for i, (point, _) in enumerate(self.variants)
         ]
 
     def run(self, cores: int | None = None) -> Results:
         return self.checked()(cores)
 
-    def _run(self, variant: int, work: Prepared, cores: int | None) -> Comparison:
+    def _run(
+        self, variant: int, work: Prepared, cores: int | None, watcher: Watcher | None
+    ) -> Comparison:
+        point = self.variants[variant][0]
         with self._users_code():
-            result = work.run(cores)
+            result = work.run(cores, partial(watcher.ranked, point) if watcher else None)
         used = columns_used(self.data, hypotheses_of(self.variants[variant][1]).values())
         caveats = [each for name, each in self.data.caveats.items() if name in used]
         notes = [note for each in caveats for note in (each.about_gaps, each.about_thousands)]
-        return replace(result, table_notes=(*self._read.notes, *filter(None, notes)))
+        result = replace(result, table_notes=(*self._read.notes, *filter(None, notes)))
+        if watcher:
+            watcher.finished(point, result)
+        return result
 
     @contextmanager
     def _users_code(self) -> Iterator[None]:

@@ -6,8 +6,9 @@ import pandas as pd
 
 from allfolds.io.spreadsheet import write_csv
 from allfolds.io.store import STORE, Results, save
+from allfolds.results.comparison import SCALES_COLUMNS
 
-TABLES = "summary", "scales", "pointwise", "differences", "terms", "inclusion"
+TABLES = "summary", "scales", "pointwise", "differences", "terms", "inclusion", "coefficients"
 RESULT_FILES = *(f"{table}.csv" for table in TABLES), STORE
 REPORT = "report.html"
 
@@ -16,7 +17,10 @@ def stacked(results: Results, table: str) -> pd.DataFrame:
     """One of a comparison's tables, with a column for each entry of its sweep."""
     frames: list[pd.DataFrame] = []
     for point, result in results:
-        frame = getattr(result, table).copy(deep=False)
+        if table == "scales" and not result.has_curves:
+            frame = pd.DataFrame(columns=SCALES_COLUMNS)
+        else:
+            frame = getattr(result, table).copy(deep=False)
         for name, value in point.items():
             frame[name] = value
         frames.append(frame)

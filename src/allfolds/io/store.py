@@ -7,22 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from allfolds.arrays import Floats
 from allfolds.engines import Ends, Estimate, Measured, ProbeTerms
 from allfolds.errors import InputError, located
 from allfolds.hypotheses.form import Form
 from allfolds.hypotheses.regression.subsets import Member
 from allfolds.io.archive import DAMAGED, read_arrays
-from allfolds.io.files import FORMAT_VERSION, staged_file
+from allfolds.io.files import staged_file
 from allfolds.io.study import StudyTables
 from allfolds.results.comparison import Comparison
-from allfolds.results.curve import Curve
+from allfolds.results.curve import NOT_STORED, SCREENED, Curve
+from allfolds.results.units import Unit
+from allfolds.structures import Marginal, Marginals
 
 #: A comparison at each point of its sweep; without a sweep, at the one empty point.
 Results = list[tuple[dict[str, int | float | str], Comparison]]
 
 STORE = "comparison.npz"
-_MEASURED = "scores", "shapley", "loo", "log_evidence"
+#: Of this file alone. Version 2 may hold results that have no curve.
+STORE_VERSION = 2
+_ENDS = "loo", "log_evidence"
+_MEASURED = "scores", "shapley", *_ENDS
 
 
 def load(path: str | Path) -> Comparison | Curve | Results | StudyTables:
@@ -56,27 +60,11 @@ def save(results: Results, path: Path, *, lone_curve: bool = False) -> None:
     for variant, (point, result) in enumerate(results):
         curves = []
         for place, (name, curve) in enumerate(result.curves.items()):
-            estimate, prefix = curve.estimate, f"{variant}/{place}"
-            arrays[f"{prefix}/terms"] = estimate.terms
-            arrays[f"{prefix}/probes"] = estimate.columns and estimate.columns.scales
-            arrays[f"{prefix}/columns"] = estimate.columns and estimate.columns.halves
-            for part in _MEASURED:
-                arrays[f"{prefix}/{part}"] = getattr(estimate, part).value
-                arrays[f"{prefix}/{part}_deviations"] = getattr(estimate, part).deviations
-            curves.append(
-                {
-                    "name": name,
-                    "notes": curve.model_notes,
-                    "engine": estimate.engine,
-                    "ruled_out_by": estimate.ruled_out_by,
-                    "converged": estimate.converged,
-                    "residual_z": estimate.residual_z,
-                    "parameters": curve.parameters,
-                    "form": curve.form,
-                    "from_frequencies": curve.from_frequencies,
-                }
-            )
-        arrays |= {f"{variant}/ends/{part}": each for part, each in _stacked(result.ends).items()}
+            own, record = _parts_of(curve)
+            arrays |= {f"{variant}/{place}/{part}": each for part, each in own.items()}
+            curves.append({"name": name, **record})
+        own, screened = _stacked(result.screened)
+        arrays |= {f"{variant}/ends/{part}": each for part, each in own.items()}
         variants.append(
             {
                 "point": point,
@@ -87,29 +75,124 @@ def save(results: Results, path: Path, *, lone_curve: bool = False) -> None:
                 "unit": result.unit,
                 "dropped": result.dropped,
                 "table_notes": result.table_notes,
-                "ends": [(name, each.engine, each.exact) for name, each in result.ends.items()],
+                "ends": screened,
                 "members": result.members,
             }
         )
-    index = {"format_version": FORMAT_VERSION, "variants": variants, "lone_curve": lone_curve}
+    index = {"format_version": STORE_VERSION, "variants": variants, "lone_curve": lone_curve}
     present = {name: array for name, array in arrays.items() if array is not None}
     # Given a name, NumPy would add its own suffix.
     with staged_file(path) as scratch, scratch.open("wb") as file:
         np.savez(file, index=np.array(json.dumps(index, default=_tagged).encode()), **present)
 
 
-def _stacked(ends: dict[str, Ends]) -> dict[str, Floats]:
-    """Thousands of hypotheses share two arrays. Of an evidence's streams, its error is kept."""
-    totals = [(each.log_evidence.value, each.log_evidence.mcse) for each in ends.values()]
-    loo = [each.loo.value for each in ends.values()]
-    return {"log_evidence": np.array(totals), "loo": np.array(loo)} if ends else {}
+def _parts_of(curve: Curve) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Its arrays, and the rest of it."""
+    estimate = curve.estimate
+    arrays: dict[str, Any] = {}
+    for part in _MEASURED if curve.has_curve else _ENDS:
+        arrays[part] = getattr(estimate, part).value
+        arrays[f"{part}_deviations"] = getattr(estimate, part).deviations
+    record = {
+        "notes": curve.model_notes,
+        "engine": estimate.engine,
+        "converged": estimate.converged,
+        "exact": estimate.exact,
+        "parameters": curve.parameters,
+        "form": curve.form,
+        "from_frequencies": curve.from_frequencies,
+        "marginals": curve.marginals,
+    }
+    if isinstance(estimate, Estimate):
+        arrays["terms"] = estimate.terms
+        arrays["probes"] = estimate.columns and estimate.columns.scales
+        arrays["columns"] = estimate.columns and estimate.columns.halves
+        record |= {"ruled_out_by": estimate.ruled_out_by, "residual_z": estimate.residual_z}
+    return arrays, record
 
 
-def _ends(variant: dict[str, Any], arrays: Any, number: int) -> dict[str, Ends]:
-    parts = (arrays.get(f"{number}/ends/{part}", ()) for part in ("log_evidence", "loo"))
+def _curve(record: dict[str, Any], arrays: Any, prefix: str, labels: Any, unit: Unit) -> Curve:
+    def measured(part: str) -> Measured:
+        return Measured(arrays[f"{prefix}/{part}"], arrays.get(f"{prefix}/{part}_deviations"))
+
+    ends = measured("loo"), measured("log_evidence")
+    estimate: Estimate | Ends
+    if "residual_z" in record:
+        estimate = Estimate(
+            measured("scores"),
+            measured("shapley"),
+            *ends,
+            record["engine"],
+            arrays.get(f"{prefix}/terms"),
+            tuple(record["ruled_out_by"]),
+            record["converged"],
+            record["residual_z"],
+            columns=_columns(arrays, prefix),
+        )
+    else:
+        estimate = Ends(*ends, record["engine"], record["exact"], record["converged"])
+    return Curve(
+        estimate,
+        labels,
+        tuple(record["notes"]),
+        unit,
+        record.get("parameters"),
+        _form(record.get("form")),
+        record.get("from_frequencies", False),
+        _marginals(record.get("marginals", NOT_STORED)),
+    )
+
+
+def _marginals(stored: Any) -> Marginals | str:
+    return stored if isinstance(stored, str) else {n: Marginal(*m) for n, m in stored.items()}
+
+
+def _stacked(screened: dict[str, Curve]) -> tuple[dict[str, Any], list[Any]]:
+    """Thousands of hypotheses share a few arrays. Each one's record counts its streams in them."""
+    every = [curve.ends for curve in screened.values()]
+    arrays: dict[str, Any] = {}
+    counts = []
+    for part in _ENDS if every else ():
+        measured = [getattr(each, part) for each in every]
+        streams = [each.deviations for each in measured if each.deviations is not None]
+        arrays[part] = np.array([each.value for each in measured])
+        arrays[f"{part}_deviations"] = np.concatenate(streams) if streams else None
+        counts.append([0 if each.deviations is None else len(each.deviations) for each in measured])
+    records = [
+        (name, each.engine, each.exact, each.converged, *own)
+        for name, each, *own in zip(screened, every, *counts, strict=True)
+    ]
+    return arrays, records
+
+
+def _unstacked(records: list[Any], arrays: Any, prefix: str) -> dict[str, Ends]:
+    if not records:
+        return {}
+    if arrays[f"{prefix}/log_evidence"].ndim == 2:
+        return _unstacked_version_1(records, arrays, prefix)
+    parts = []
+    for place, part in enumerate(_ENDS, -len(_ENDS)):
+        counts = [record[place] for record in records]
+        every = arrays[f"{prefix}/{part}_deviations"] if any(counts) else np.empty(0)
+        own = zip(arrays[f"{prefix}/{part}"], np.split(every, np.cumsum(counts)[:-1]), strict=True)
+        parts.append(
+            [Measured(np.asarray(v), streams if len(streams) else None) for v, streams in own]
+        )
     return {
-        name: Ends(Measured(loo), Measured(np.asarray(total), np.array([mcse, -mcse])), *kind)
-        for (name, *kind), (total, mcse), loo in zip(variant.get("ends", ()), *parts, strict=True)
+        name: Ends(loo, total, engine, exact, converged)
+        for (name, engine, exact, converged, *_), loo, total in zip(records, *parts, strict=True)
+    }
+
+
+def _unstacked_version_1(records: list[Any], arrays: Any, prefix: str) -> dict[str, Ends]:
+    """Of an evidence's streams only its error was kept. Independent streams stand in for them."""
+    rng = np.random.default_rng(0)
+    signs = np.resize([1.0, -1.0], 64)
+    unit = signs * np.sqrt(len(signs) - 1)
+    parts = arrays[f"{prefix}/log_evidence"], arrays[f"{prefix}/loo"]
+    return {
+        name: Ends(Measured(loo), Measured(np.asarray(total), mcse * rng.permutation(unit)), *kind)
+        for (name, *kind), (total, mcse), loo in zip(records, *parts, strict=True)
     }
 
 
@@ -141,7 +224,7 @@ def _read(path: Path) -> tuple[Results, bool]:
         arrays = read_arrays(path)
         try:
             index = json.loads(arrays["index"].item())
-            if index["format_version"] <= FORMAT_VERSION:
+            if index["format_version"] <= STORE_VERSION:
                 results = [
                     (variant["point"], _comparison(variant, arrays, number))
                     for number, variant in enumerate(index["variants"])
@@ -153,40 +236,23 @@ def _read(path: Path) -> tuple[Results, bool]:
 
 
 def _comparison(variant: dict[str, Any], arrays: Any, number: int) -> Comparison:
-    curves, labels = {}, pd.Index(list(_label(variant["labels"])))
-    for place, curve in enumerate(variant["curves"]):
-        prefix = f"{number}/{place}"
-        scores, shapley, loo, log_evidence = (
-            Measured(arrays[f"{prefix}/{part}"], arrays.get(f"{prefix}/{part}_deviations"))
-            for part in _MEASURED
-        )
-        estimate = Estimate(
-            scores,
-            shapley,
-            loo,
-            log_evidence,
-            curve["engine"],
-            arrays.get(f"{prefix}/terms"),
-            tuple(curve["ruled_out_by"]),
-            curve["converged"],
-            curve["residual_z"],
-            columns=_columns(arrays, prefix),
-        )
-        curves[curve["name"]] = Curve(
-            estimate,
-            labels,
-            tuple(curve["notes"]),
-            variant.get("unit", "nat"),
-            curve.get("parameters"),
-            _form(curve.get("form")),
-            curve.get("from_frequencies", False),
-        )
+    labels = pd.Index(list(_label(variant["labels"])))
+    unit = variant.get("unit", "nat")
+    curves = {
+        record["name"]: _curve(record, arrays, f"{number}/{place}", labels, unit)
+        for place, record in enumerate(variant["curves"])
+    }
+    repeated = any(curve.from_frequencies for curve in curves.values())
+    screened = {
+        name: Curve(ends, labels, unit=unit, from_frequencies=repeated, marginals=SCREENED)
+        for name, ends in _unstacked(variant.get("ends", []), arrays, f"{number}/ends").items()
+    }
     return Comparison(
         curves,
         np.array(variant["prior"]),
         variant["group"],
         _label(variant["dropped"]),
         tuple(variant["table_notes"]),
-        _ends(variant, arrays, number),
+        screened,
         tuple(Member(name, tuple(terms)) for name, terms in variant.get("members", ())),
     )

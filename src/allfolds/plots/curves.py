@@ -9,10 +9,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from allfolds.arrays import Floats, Ints
+from allfolds.errors import InputError
 from allfolds.plots.colours import palette
 from allfolds.plots.names import shortened
 from allfolds.plots.style import GREY, Legend, axes, legend_below, log_axis, styled
-from allfolds.results.curve import Curve
+from allfolds.results.curve import NO_CURVE, Curve
 from allfolds.results.units import PLURALS
 
 MAX_POINTS = 1_500
@@ -52,6 +53,8 @@ def plot_curves(
     One or two curves have bands of ± 2 se across data. More would hide each other, and have bands
     of ± 2 mcse, as do curves whose data are serially correlated.
     """
+    if not all(curve.has_curve for curve in curves.values()):
+        raise InputError(NO_CURVE)
     ax, legend = axes(ax, height=3.0 + 0.15 * (len(curves) // 2)), Legend()
     colours = colours or dict(zip(curves, palette(), strict=False))
     across = len(curves) <= MOST_BANDS and all(

@@ -21,7 +21,7 @@ from allfolds.plots.style import (
     styled,
 )
 from allfolds.results.comparison import Comparison
-from allfolds.results.curve import Value
+from allfolds.results.curve import NO_CURVE, Value
 from allfolds.results.difference import Difference
 from allfolds.results.sentences import number
 from allfolds.results.units import PLURALS
@@ -35,6 +35,8 @@ def colours_of(result: Comparison, pair: Difference) -> tuple[str, str]:
     for name, curve in zip((pair.hypothesis, pair.reference), pair.curves, strict=True):
         if curve.ruled_out_by:
             raise InputError(f"the data rule out {name!r}, so there is no difference to draw")
+    if not pair.has_curve:
+        raise InputError(NO_CURVE)
     colours = colours_for(result, (pair.hypothesis, pair.reference))
     return colours[pair.hypothesis], colours[pair.reference]
 
@@ -138,17 +140,14 @@ def _mark_end(
 
 def _mark_changes(ax: Axes, pair: Difference) -> Legend:
     """Where this sample's curve crosses zero. The band says how far another's might."""
-    places = []
-    for low, high, *_ in pair.lead_changes:
-        # Monte Carlo error can make the curve cross several times in the range.
-        turns = low + 1 + np.flatnonzero(np.diff(pair.scores[low - 1 : high] > 0))
-        places.append(_crossing(pair.scores, int(turns[len(turns) // 2])))
-    lines = [ax.axvline(k, color=GREY, lw=0.8, ls=":") for k in places]
+    lines = [
+        ax.axvline(_crossing(pair.scores, k), color=GREY, lw=0.8, ls=":") for k in pair.crossings
+    ]
     where = "s"
-    if len(places) == 1:
+    if len(lines) == 1:
         low, high, *_ = pair.lead_changes[0]
-        vague = high > 2 * low
-        where = ", not well resolved" if vague else f": $k$ ≈ {float(f'{places[0]:.2g}'):,.0f}"
+        where = f": $k$ {'=' if high == low + 1 else '≈'} {pair.crossings[0]:,}"
+        where += ", not well resolved" * (high > 2 * low)
     return [(line, f"this sample's crossing{where}") for line in lines[:1]]
 
 

@@ -13,6 +13,7 @@ from allfolds.plots.curves import drawn_scales, size_axis
 from allfolds.plots.names import shortened
 from allfolds.plots.style import GREY, INK, axes, legend_below, styled
 from allfolds.results.comparison import Comparison
+from allfolds.results.curve import NO_CURVE
 
 ROW_INCHES = 0.24
 PALE = 0.25
@@ -22,6 +23,8 @@ PALE = 0.25
 def plot_leaders(result: Comparison, names: Sequence[str], ax: Axes | None = None) -> Axes:
     """A row for each hypothesis: solid where its s_k is the highest of all that have curves, and
     pale where the interval across data for its difference from that leader holds zero."""
+    if not set(names) <= result.curves.keys():
+        raise InputError(NO_CURVE)
     leaders, colours = np.asarray(result.leaders), colours_for(result, names)
     # In the order of taking the lead, which makes a staircase.
     names = sorted(

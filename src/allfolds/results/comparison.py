@@ -11,7 +11,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from allfolds.arrays import Floats
-from allfolds.engines import Ends
 from allfolds.errors import InputError, located, unknown
 from allfolds.hypotheses.regression.subsets import Member
 from allfolds.results import ranking, readable, sentences
@@ -19,9 +18,12 @@ from allfolds.results.curve import Curve
 from allfolds.results.difference import Difference
 from allfolds.results.posterior import inclusion, prior_inclusion
 from allfolds.results.units import Unit, per_nat
+from allfolds.structures import Marginal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+SCALES_COLUMNS = "hypothesis", "k", "score", "mcse", "se"
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,17 +38,22 @@ class Comparison:
     dropped: tuple[Any, ...] = ()
     #: How the table was read, where that involved a choice.
     table_notes: tuple[str, ...] = ()
-    #: The hypotheses of a `subsets_of` that are too far behind to get a curve.
-    ends: dict[str, Ends] = field(default_factory=dict)
+    #: The hypotheses of a `subsets_of` that are too far behind to get more than evidence and LOO.
+    screened: dict[str, Curve] = field(default_factory=dict)
     members: tuple[Member, ...] = ()
 
     @property
     def names(self) -> list[str]:
-        return [*self.curves, *self.ends]
+        return list(self._every)
 
     @cached_property
-    def _all_ends(self) -> dict[str, Ends]:
-        return {name: curve.estimate.ends for name, curve in self.curves.items()} | self.ends
+    def _every(self) -> dict[str, Curve]:
+        return self.curves | self.screened
+
+    @property
+    def has_curves(self) -> bool:
+        """False if only the evidence and LOO were computed."""
+        return all(curve.has_curve for curve in self.curves.values())
 
     @property
     def labels(self) -> "pd.Index[Any]":
@@ -62,7 +69,7 @@ class Comparison:
 
     @property
     def possible(self) -> list[str]:
-        """The hypotheses with a curve that the data do not rule out."""
+        """The hypotheses in `curves` that the data do not rule out."""
         return [name for name, curve in self.curves.items() if not curve.ruled_out_by]
 
     def ranking(self, criterion: str) -> list[str]:
@@ -77,11 +84,9 @@ class Comparison:
 
     def _chosen(self, names: Sequence[str]) -> dict[str, Curve]:
         for name in (names := [names] if isinstance(names, str) else names):
-            if name in self.ends:
-                raise InputError(f"{name!r} has no curve; list it as a hypothesis of its own")
-            if name not in self.curves:
-                raise unknown("hypothesis", name, self.curves)
-        return {name: self.curves[name] for name in names}
+            if name not in self._every:
+                raise unknown("hypothesis", name, self._every)
+        return {name: self._every[name] for name in names}
 
     @cached_property
     def _differences(self) -> dict[tuple[str, str], Difference]:
@@ -105,7 +110,7 @@ class Comparison:
         if reference is None:
             reference = next(name for name in self.names if name != hypothesis)
         self._chosen([hypothesis, reference])
-        curves = self.curves[hypothesis], self.curves[reference]
+        curves = self._every[hypothesis], self._every[reference]
         return self._differences.setdefault(
             (hypothesis, reference), Difference(hypothesis, reference, curves)
         )
@@ -116,13 +121,13 @@ class Comparison:
 
         Eqs. (1b) and (4) take those listed as exhaustive.
         """
-        table = ranking.summary(self._all_ends, self.prior, per_nat(self.unit))
+        table = ranking.summary(self._every, self.prior, per_nat(self.unit))
         return table.sort_values("log_evidence", ascending=False, kind="stable")
 
     @cached_property
     def inclusion(self) -> pd.DataFrame:
         """For each term of a `subsets_of`, the posterior and prior probability of having it."""
-        nats = {n: e.log_evidence.value / per_nat(self.unit) for n, e in self._all_ends.items()}
+        nats = {n: c.ends.log_evidence.value / per_nat(self.unit) for n, c in self._every.items()}
         prior = prior_inclusion(self.members)
         rows = [(*key, float(p), prior[key]) for key, p in inclusion(self.members, nats).items()]
         columns = ["subsets", "term", "inclusion_probability", "prior_inclusion_probability"]
@@ -130,9 +135,20 @@ class Comparison:
 
     @cached_property
     def leaders(self) -> NDArray[Any]:
-        """The name of the best curve at each k."""
-        places = ranking.leaders([curve.measured for curve in self.curves.values()])
-        return np.array(list(self.curves), object)[places]
+        """The name of the best curve at each k. It changes at the `crossings` of the two rivals.
+
+        So a lead that Monte Carlo error could explain throughout is left with the leader beside it.
+        """
+        names = np.array(list(self.curves), object)
+        best = np.argmax([curve.scores for curve in self.curves.values()], axis=0)
+        first, *challengers = names[np.unique(best)]
+        leaders = np.full(self.d, first, object)
+        for challenger in challengers:
+            for leader in set(leaders):
+                leaders[(leaders == leader) & self.difference(challenger, leader).ahead] = (
+                    challenger
+                )
+        return leaders
 
     def notable(self, count: int) -> list[str]:
         """The few to draw: the named pair, the leaders at most scales, and then the best others."""
@@ -164,8 +180,10 @@ class Comparison:
                     "datum": self.labels.to_flat_index(),
                     "loo": curve.pointwise_loo,
                     "loo_mcse": np.nan if curve.ruled_out_by else curve.estimate.loo.mcse,
-                    "shapley": curve.shapley,
-                    "shapley_mcse": np.nan if curve.ruled_out_by else curve.shapley_mcse,
+                    "shapley": curve.shapley if curve.has_curve else np.nan,
+                    "shapley_mcse": (
+                        curve.shapley_mcse if curve.has_curve and not curve.ruled_out_by else np.nan
+                    ),
                 }
                 for name, curve in self.curves.items()
             }
@@ -192,10 +210,23 @@ class Comparison:
                 "term": curve.terms.ravel(),
             }
             for name, curve in self.curves.items()
-            if curve.terms is not None
+            if curve.has_curve and curve.terms is not None
         }
         empty = pd.DataFrame(columns=["hypothesis", "datum", "k", "term"])
         return self._stacked(parts) if parts else empty
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """The `coefficients` of all the `curves` that have them, in one table."""
+        rows = [
+            (name, parameter, *marginal)
+            for name, curve in self.curves.items()
+            if not isinstance(curve.marginals, str)
+            for parameter, marginal in curve.marginals.items()
+        ]
+        table = pd.DataFrame(rows, columns=["hypothesis", "parameter", *Marginal._fields])
+        # A sweep adds a column under its own name, which may well be mean or sd.
+        return table.rename(columns={"mean": "posterior_mean", "sd": "posterior_sd"})
 
     @staticmethod
     def _stacked(parts: dict[str, dict[str, Any]]) -> pd.DataFrame:
@@ -206,9 +237,9 @@ class Comparison:
         """The same result in "nat", "bit" or "dB"."""
         if unit == self.unit:
             return self
-        factor = per_nat(unit) / per_nat(self.unit)
         curves = {name: curve.in_unit(unit) for name, curve in self.curves.items()}
-        return replace(self, curves=curves, ends={n: e.times(factor) for n, e in self.ends.items()})
+        screened = {name: curve.in_unit(unit) for name, curve in self.screened.items()}
+        return replace(self, curves=curves, screened=screened)
 
     @property
     def findings(self) -> list[str]:

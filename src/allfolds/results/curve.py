@@ -13,16 +13,25 @@ import numpy as np
 import pandas as pd
 
 from allfolds.arrays import Floats
-from allfolds.engines import Estimate, Measured, ProbeTerms
+from allfolds.engines import Ends, Estimate, Measured, ProbeTerms
 from allfolds.errors import InputError, listing
 from allfolds.hypotheses.form import Form
 from allfolds.results import criteria, readable
 from allfolds.results.jackknife import Jackknife
 from allfolds.results.pointwise import se_of_sum, serial_correlation
 from allfolds.results.units import Unit, per_nat
+from allfolds.structures import Marginal, Marginals
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+NO_CURVE = (
+    "this needs the curve, and the result has only the evidence and LOO. Compute it again without "
+    "curve=False, and if it is one of a subsets_of, list it as a hypothesis of its own"
+)
+#: Why a result may have no coefficients.
+NOT_STORED = "the result was stored by a version of allfolds that kept none. Compute it again"
+SCREENED = "only the leaders of a subsets_of get them. List it as a hypothesis of its own"
 
 
 class _Pair(NamedTuple):
@@ -47,6 +56,11 @@ class Value(_Pair):
 
 class Readable(ABC):
     """A curve, or a difference of two, and the criteria that can be read off it."""
+
+    @property
+    @abstractmethod
+    def has_curve(self) -> bool:
+        """False if only the evidence and LOO were computed. All that needs more is then refused."""
 
     @property
     @abstractmethod
@@ -90,6 +104,8 @@ class Readable(ABC):
         LOO on the data without j is their s_(d−1), so s_d has the error of that scale. It is NaN
         where it cannot be had: for one datum, or a hypothesis that is ruled out.
         """
+        if not self.has_curve:
+            raise InputError(NO_CURVE)
         if not (known := self._jackknife):
             return np.append(np.full(self.d - 1, np.nan), self.elpd_loo_se / self.d)
         inner = known.se(known.moves)
@@ -103,7 +119,7 @@ class Readable(ABC):
 
     @property
     def d(self) -> int:
-        return len(self.scores)
+        return len(self.pointwise_loo)
 
     @property
     def scores(self) -> Floats:
@@ -145,7 +161,8 @@ class Readable(ABC):
 class Curve(Readable):
     """The curve s_1, …, s_d of eq. (11), and each datum's share of its sum, eq. (12)."""
 
-    estimate: Estimate
+    #: Without the curve, only the evidence and LOO.
+    estimate: Estimate | Ends
     #: The label of each datum: its row's, or its group's.
     labels: "pd.Index[Any]"
     model_notes: tuple[str, ...] = ()
@@ -156,32 +173,65 @@ class Curve(Readable):
     form: Form | None = None
     #: Whether some rows are copies that a table of frequencies stood for.
     from_frequencies: bool = False
+    #: The posterior of each parameter, or the reason why it is not known.
+    marginals: Marginals | str = NOT_STORED
 
     @property
     def _has_order(self) -> bool:
         return not self.from_frequencies
 
     @property
+    def has_curve(self) -> bool:
+        return isinstance(self.estimate, Estimate)
+
+    @property
+    def _whole(self) -> Estimate:
+        if not isinstance(self.estimate, Estimate):
+            raise InputError(NO_CURVE)
+        return self.estimate
+
+    @property
+    def ends(self) -> Ends:
+        return self.estimate.ends if isinstance(self.estimate, Estimate) else self.estimate
+
+    @property
     def columns(self) -> ProbeTerms | None:
-        return self.estimate.columns
+        return self._whole.columns
 
     @property
     def measured(self) -> Measured:
-        return self.estimate.scores
+        return self._whole.scores
+
+    @property
+    def shares(self) -> Measured:
+        """The Shapley values, with their Monte Carlo streams."""
+        return self._whole.shapley
 
     @property
     def shapley(self) -> Floats:
         """φ_j, the mean of T[j, ·]: datum j's Shapley value in the game S ↦ log P(D_S | H)."""
-        return self.estimate.shapley.value
+        return self.shares.value
 
     @property
     def shapley_mcse(self) -> Floats:
-        return self.estimate.shapley.mcse
+        return self.shares.mcse
 
     @property
     def terms(self) -> Floats | None:
         """T[j, k − 1] of eq. (12), if the subsets were enumerated."""
-        return self.estimate.terms
+        return self._whole.terms
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """Each parameter's posterior given all the data, in the units of the user's columns.
+
+        The columns are the `mean`, the `sd`, the `lower` and `upper` ends of the central 95 %
+        interval, and `mcse`, the Monte Carlo error of the mean. Random effects are integrated out.
+        """
+        if isinstance(self.marginals, str):
+            raise InputError(f"there are no coefficients: {self.marginals}")
+        names = pd.Index(list(self.marginals), name="parameter", dtype=str)
+        return pd.DataFrame(list(self.marginals.values()), names, Marginal._fields, np.float64)
 
     @property
     def log_evidence(self) -> float:
@@ -198,9 +248,20 @@ class Curve(Readable):
         return self.elpd_loo_se
 
     @property
+    def last_score(self) -> Measured:
+        """s_d, with its Monte Carlo streams."""
+        if self.has_curve:
+            return self.measured.apply(lambda scores: scores[..., -1])
+        mean = self.estimate.loo.apply(lambda scores: scores.mean(axis=-1, dtype=np.float64))
+        if mean.deviations is None and not self.exact:
+            # The streams were not kept, so the error is unknown.
+            return Measured(mean.value, np.full(2, np.nan))
+        return mean
+
+    @property
     def loo(self) -> float:
         """s_d, eq. (5): a mean for each datum."""
-        return float(self.scores[-1])
+        return float(self.last_score.value)
 
     @property
     def pointwise_loo(self) -> Floats:
@@ -210,6 +271,10 @@ class Curve(Readable):
     @property
     def elpd_loo(self) -> float:
         return self.d * self.loo
+
+    @property
+    def elpd_loo_mcse(self) -> float:
+        return self.d * float(self.last_score.mcse)
 
     @property
     def exact(self) -> bool:
@@ -223,16 +288,20 @@ class Curve(Readable):
     @property
     def ruled_out_by(self) -> list[Any]:
         """The labels of data to which the hypothesis gives probability zero."""
-        return list(self.labels[list(self.estimate.ruled_out_by)])
+        return list(self.labels[list(self._whole.ruled_out_by)]) if self.has_curve else []
 
     @property
     def notes(self) -> list[str]:
         """What a reader of the numbers must know."""
         notes = list(self.model_notes)
         if not self.converged:
+            largest = (
+                f"The largest mcse is {self.mcse.max():.2g}, at k = {self.mcse.argmax() + 1:,}."
+                if self.has_curve
+                else "The evidence and LOO may be off by more than their Monte Carlo errors."
+            )
             notes.append(
-                "The work budget ended the sampling before the tolerance was met. "
-                f"The largest mcse is {self.mcse.max():.2g}, at k = {self.mcse.argmax() + 1:,}. "
+                f"The work budget ended the sampling before the tolerance was met. {largest} "
                 "Nothing is claimed for other samples."
             )
         if self.ruled_out_by:

@@ -8,18 +8,21 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from allfolds.arrays import Floats, Ints
+from allfolds.arrays import Flags, Floats, Ints
 from allfolds.engines import Measured, ProbeTerms
+from allfolds.errors import InputError
 from allfolds.results.band import simultaneous_band
 from allfolds.results.criteria import TIE
-from allfolds.results.curve import Curve, Readable, Value
-from allfolds.results.interval import LEVEL, Learning, Totals
+from allfolds.results.curve import NO_CURVE, Curve, Readable, Value
+from allfolds.results.interval import FEW_DATA, LEVEL, Learning, Totals
 from allfolds.results.jackknife import Shape
 from allfolds.results.law import Law
 from allfolds.results.units import per_nat
 
-#: From fewer data than this, skewed noise can make one side of an interval miss too often.
-FEW_DATA = 50
+COLUMNS = (
+    *("hypothesis", "reference", "k", "difference", "mcse", "lower", "upper"),
+    *("running_sum", "running_sum_mcse", "se", "interval_lower", "interval_upper"),
+)
 
 
 class LeadChange(NamedTuple):
@@ -38,6 +41,10 @@ class Difference(Readable):
     hypothesis: str
     reference: str
     curves: tuple[Curve, Curve]
+
+    @property
+    def has_curve(self) -> bool:
+        return all(curve.has_curve for curve in self.curves)
 
     @cached_property
     def measured(self) -> Measured:
@@ -59,6 +66,8 @@ class Difference(Readable):
     @property
     def has_interval(self) -> bool:
         """Whether this sample can say anything of others. If not, every interval is NaN."""
+        if not self.has_curve:
+            return False
         # Data that all score alike, as when no event occurs, show nothing of other samples.
         varies = self.elpd_loo_se > 0 and self.se[-1] > 0
         return bool(varies and self.converged and self.serial_correlation is None)
@@ -77,6 +86,8 @@ class Difference(Readable):
     @cached_property
     def interval(self) -> tuple[Floats, Floats]:
         """At each k, 95 % limits for the mean of Δs_k over samples like this one."""
+        if not self.has_curve:
+            raise InputError(NO_CURVE)
         if not self.has_interval:
             return np.full(self.d, np.nan), np.full(self.d, np.nan)
         shape = self._jackknife.shape_by_scale() if self._jackknife else self._evidence_shape
@@ -91,6 +102,8 @@ class Difference(Readable):
 
     @property
     def log_bayes_factor_interval(self) -> tuple[float, float]:
+        if not self.has_curve:
+            raise InputError(NO_CURVE)
         if not self.has_interval:
             return np.nan, np.nan
         total = self.log_bayes_factor
@@ -167,9 +180,9 @@ class Difference(Readable):
 
     @property
     def elpd_loo(self) -> Value:
-        """d · Δs_d."""
-        total = self.measured.apply(lambda scores: self.d * scores[..., -1])
-        return Value.of(total, self.d * self.se[-1])
+        """d · Δs_d. Its `se` is the jackknife's, or without the curve the usual one."""
+        total = (self.curves[0].last_score - self.curves[1].last_score).times(self.d)
+        return Value.of(total, self.d * self.se[-1] if self.has_curve else self.elpd_loo_se)
 
     @property
     def pointwise_loo(self) -> Floats:
@@ -178,7 +191,7 @@ class Difference(Readable):
     @cached_property
     def shapley(self) -> Measured:
         """Each datum's share of the log Bayes factor."""
-        return self.curves[0].estimate.shapley - self.curves[1].estimate.shapley
+        return self.curves[0].shares - self.curves[1].shares
 
     @cached_property
     def running_sum(self) -> Measured:
@@ -213,8 +226,36 @@ class Difference(Readable):
             if self.lead[low] != self.lead[high]
         ]
 
+    @cached_property
+    def crossings(self) -> list[int]:
+        """For each of the `lead_changes`, the first k at which the new leader is ahead.
+
+        Monte Carlo error can make the curve cross zero several times in the range. The crossing is
+        then the one that leaves the least area on the wrong side of zero.
+        """
+        found = []
+        for low, high, *_ in self.lead_changes:
+            for_new_leader = self.lead[high - 1] * self.scores[low : high - 1]
+            found.append(low + 1 + int(np.argmin(np.cumsum(np.append(0, for_new_leader)))))
+        return found
+
+    @cached_property
+    def ahead(self) -> Flags:
+        """At each k, whether the hypothesis is taken to lead. It changes at the `crossings`."""
+        resolved = self.lead[self.lead != 0]
+        at_first = resolved[0] > 0 if resolved.size else self.log_bayes_factor.value > 0
+        changes = np.searchsorted(self.crossings, np.arange(1, self.d + 1), side="right")
+        return np.asarray((changes % 2 == 0) == at_first)
+
     @property
     def table(self) -> pd.DataFrame:
+        """A row for each k. Without the curve there is only the row of k = d, which is LOO."""
+        if not self.has_curve:
+            loo = self.elpd_loo
+            row = {"hypothesis": self.hypothesis, "reference": self.reference, "k": self.d}
+            totals = {"difference": loo.value, "mcse": loo.mcse, "se": loo.se}
+            row |= {name: total / self.d for name, total in totals.items()}
+            return pd.DataFrame([row], columns=COLUMNS)
         return pd.DataFrame(
             {
                 "hypothesis": self.hypothesis,

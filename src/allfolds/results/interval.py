@@ -24,6 +24,8 @@ from allfolds.arrays import Floats
 from allfolds.results.jackknife import Shape
 
 LEVEL = 0.95
+#: From fewer data than this, skewed noise can make one side of an interval miss too often.
+FEW_DATA = 50
 #: Under a vague prior, chance seldom puts the fitted λ or the price of a parameter above this.
 TOLERATED = 1.5
 #: Keeps a ratio finite where a total does not depend on what is learnt. It decides no result.

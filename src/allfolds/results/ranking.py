@@ -1,24 +1,23 @@
-"""The tables that set all the hypotheses of a comparison side by side."""
+"""The table that sets all the hypotheses of a comparison side by side."""
 
 from collections.abc import Mapping
-from operator import itemgetter
 
 import numpy as np
 import pandas as pd
 
-from allfolds.arrays import Floats, Ints
-from allfolds.engines import Ends, Measured
+from allfolds.arrays import Floats
+from allfolds.results.curve import Curve
 from allfolds.results.pointwise import se_of_sum
 from allfolds.results.posterior import posterior, weight_of_evidence
 
 
-def summary(ends: Mapping[str, Ends], prior: Floats, per_nat: float) -> pd.DataFrame:
+def summary(curves: Mapping[str, Curve], prior: Floats, per_nat: float) -> pd.DataFrame:
     """A row for each hypothesis, in the order given. A `_diff` is from the best by that criterion.
 
     Leaving datum j out takes its LOO score from the log evidence. So the evidence, and a difference
     of two, have the same error across data as `elpd_loo` and its difference.
     """
-    every = list(ends.values())
+    every = [curve.ends for curve in curves.values()]
     evidence = np.array([float(each.log_evidence.value) for each in every])
     loo, d = np.array([each.mean_loo for each in every]), len(every[0].loo.value)
     se = [float(se_of_sum(each.loo.value)) for each in every]
@@ -32,7 +31,7 @@ def summary(ends: Mapping[str, Ends], prior: Floats, per_nat: float) -> pd.DataF
     rivals, nats = len(every) > 1, evidence / per_nat
     return pd.DataFrame(
         {
-            "hypothesis": list(ends),
+            "hypothesis": list(curves),
             "d": d,
             "log_evidence": evidence,
             "log_evidence_mcse": [float(each.log_evidence.mcse) for each in every],
@@ -48,18 +47,6 @@ def summary(ends: Mapping[str, Ends], prior: Floats, per_nat: float) -> pd.DataF
             "log_evidence_se": se,
             **behind(evidence, "log_evidence_diff"),
             **behind(d * loo, "elpd_diff"),
+            "elpd_loo_mcse": [curve.elpd_loo_mcse for curve in curves.values()],
         }
     )
-
-
-def leaders(curves: list[Measured]) -> Ints:
-    """The place of the best curve at each k.
-
-    A lead that Monte Carlo error could explain throughout is left with the leader before it.
-    """
-    best = np.argmax([curve.value for curve in curves], axis=0)
-    for run in np.split(np.arange(len(best)), np.flatnonzero(np.diff(best)) + 1)[1:]:
-        new, old = (curves[best[i]].apply(itemgetter((..., run))) for i in (run[0], run[0] - 1))
-        if ((lead := new - old).value <= 3 * lead.mcse).all():
-            best[run] = best[run[0] - 1]
-    return np.asarray(best)

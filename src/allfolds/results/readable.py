@@ -53,14 +53,21 @@ def readable_summary(result: Comparison) -> pd.DataFrame:
     )
 
 
+def _noise(mcse: float) -> str:
+    return f" (mcse {number(mcse)})" * (mcse > 0)
+
+
 def curve_cells(curve: Curve) -> dict[str, str]:
     evidence = _with_se(curve.log_evidence, curve.log_evidence_se)
-    noise = f" (mcse {number(curve.log_evidence_mcse)})" * (curve.log_evidence_mcse > 0)
+    if not curve.has_curve:
+        status = "not computed"
+    else:
+        status = "exact" if curve.exact else f"sampled, mcse ≤ {curve.mcse.max():.2g}"
     return {
         "d": f"{curve.d:,}; scores in {PLURALS[curve.unit]}; {PLUS_MINUS}",
-        "log evidence": evidence + noise,
-        "elpd_loo": _with_se(curve.elpd_loo, curve.elpd_loo_se),
-        "curve": "exact" if curve.exact else f"sampled, mcse ≤ {curve.mcse.max():.2g}",
+        "log evidence": evidence + _noise(curve.log_evidence_mcse),
+        "elpd_loo": _with_se(curve.elpd_loo, curve.elpd_loo_se) + _noise(curve.elpd_loo_mcse),
+        "curve": status,
     }
 
 

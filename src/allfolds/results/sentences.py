@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from allfolds.errors import listing
 from allfolds.results.criteria import TIE
-from allfolds.results.difference import FEW_DATA, Difference
+from allfolds.results.interval import FEW_DATA
 from allfolds.results.units import PLURALS, per_nat
 
 if TYPE_CHECKING:
     from allfolds.results.comparison import Comparison
     from allfolds.results.curve import Readable, Value
+    from allfolds.results.difference import Difference, LeadChange
 
 SHOWN_DATA = 3
 
@@ -44,30 +46,24 @@ def findings(result: Comparison) -> list[str]:
     if len(result.possible) == 1:
         return [f"The data rule out every hypothesis but “{result.possible[0]}”."]
     pair = result.difference()
-    lines = (
-        _choice(result, pair),
-        _evidence(result, pair),
-        _loo(result, pair),
-        _lead(pair),
-        _lead_across_data(pair),
-        _law(pair),
-        _influential_data(result, pair),
-    )
+    lines = [_choice(result, pair), _evidence(result, pair), _loo(result, pair)]
+    if pair.has_curve:
+        lines += [_lead(pair), _lead_across_data(pair), _law(pair), _influential_data(result, pair)]
     return [line for line in lines if line]
 
 
 def notes(result: Comparison) -> list[str]:
     """What a reader of the numbers must know."""
     about: dict[str, list[str]] = {}
-    for name, curve in result.curves.items():
+    for name, curve in (result.curves | result.screened).items():
         for note in curve.notes:
             about.setdefault(note, []).append(f"“{name}”")
     lines = [f"{listing(names, 3)}: {note}" for note, names in about.items()]
-    if result.ends:
+    if result.screened:
         lines.append(
             f"All {len(result.names):,} hypotheses have their evidence and LOO. The "
             f"{len(result.curves)} that lead by either, overall or for their number of terms, "
-            "have a curve."
+            f"have {'a curve' if result.has_curves else 'their coefficients'}."
         )
     lines += result.table_notes
     if result.dropped:
@@ -80,9 +76,14 @@ def notes(result: Comparison) -> list[str]:
     else:
         lines += serial_note(result.curves[result.possible[0]])
     if len(result.curves) > 1:
+        advice = (
+            "so judge a gap by its interval"
+            if result.has_curves
+            else "so ± 2 of them is no interval. Intervals need the curve, which was not computed"
+        )
         lines.append(
             "Each ± is the usual standard error, as in ArviZ. It suits both criteria only under "
-            "vague priors, and close rivals' errors are lopsided, so judge a gap by its interval."
+            f"vague priors, and close rivals' errors are lopsided, {advice}."
         )
         lines.append(
             "The posterior and the weight of evidence take the listed hypotheses as exhaustive."
@@ -132,12 +133,15 @@ def _in_order(pair: Difference, lead: float) -> tuple[str, str]:
 
 
 def _verdict(
-    result: Comparison, pair: Difference, total: Value, interval: tuple[float, float]
+    result: Comparison, pair: Difference, total: Value, interval: Callable[[], tuple[float, float]]
 ) -> str:
     """Whether the mean over samples like this one has the same sign."""
-    lower, upper = sorted(limit * math.copysign(1, total.value) for limit in interval)
     if pair.elpd_loo_se == 0:
         return " The data all score alike, so they cannot show how another sample would differ."
+    if not pair.has_curve:
+        is_known = total.se > 0 and pair.converged and pair.serial_correlation is None
+        return f" The usual standard error across data is {number(total.se)}." * is_known
+    lower, upper = sorted(limit * math.copysign(1, total.value) for limit in interval())
     if math.isnan(lower):
         return ""
     kind = "95 % interval" if pair.interval_level else "rough interval"
@@ -176,7 +180,7 @@ def _evidence(result: Comparison, pair: Difference) -> str:
         status = "the answer"
     else:
         status = "only an estimate, from a run that did not converge"
-    verdict = _verdict(result, pair, total, pair.log_bayes_factor_interval)
+    verdict = _verdict(result, pair, total, lambda: pair.log_bayes_factor_interval)
     return (
         f"The evidence prefers “{best}” to “{second}” by {_margin(total, PLURALS[result.unit])}."
         f"{verdict} For the data at hand, the Bayes factor of {factor} is {status}.{_noise(total)}"
@@ -189,24 +193,26 @@ def _loo(result: Comparison, pair: Difference) -> str:
         return f"LOO is the same for “{pair.reference}” and “{pair.hypothesis}”."
     best, second = _in_order(pair, total.value)
     also = " also" if total.value * pair.log_bayes_factor.value > 0 else ""
+    verdict = _verdict(result, pair, total, lambda: pair.elpd_loo_interval)
     return (
         f"LOO{also} prefers “{best}” to “{second}” by {_margin(total, PLURALS[result.unit])} of "
-        f"elpd_loo.{_noise(total)}{_verdict(result, pair, total, pair.elpd_loo_interval)}"
+        f"elpd_loo.{_noise(total)}{verdict}"
     )
+
+
+def _place(pair: Difference, change: LeadChange, k: int) -> str:
+    # Between exact curves, a range is one in which they tie.
+    if change.high == change.low + 1 or not pair.mcse.any():
+        return f"at k = {k:,}"
+    return f"near k = {k:,} (Monte Carlo error allows {change.low + 1:,} to {change.high:,})"
 
 
 def _lead(pair: Difference) -> str:
     exact = not pair.mcse.any()
-    blur = "" if exact else " (a range that is only Monte Carlo error)"
     if changes := pair.lead_changes:
         places = [
-            f"from “{change.before}” to “{change.after}” "
-            + (
-                f"at k = {change.high:,}"
-                if change.high == change.low + 1
-                else f"between k = {change.low:,} and k = {change.high:,}{blur}"
-            )
-            for change in changes
+            f"from “{change.before}” to “{change.after}” {_place(pair, change, k)}"
+            for change, k in zip(changes, pair.crossings, strict=True)
         ]
         return (
             f"In this sample, as the subsets grow, the lead changes {', then '.join(places[:4])}"

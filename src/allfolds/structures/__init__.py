@@ -15,6 +15,7 @@ from allfolds.structures.intercepts import RandomInterceptModel
 from allfolds.structures.linear import LinearGaussian
 from allfolds.structures.mixed import Factor, MixedGaussian
 from allfolds.structures.parametric import IndependentRows, Parametric
+from allfolds.structures.posterior import Marginal, Marginals, Posterior, PosteriorDraws
 from allfolds.structures.probes import exact_probes
 from allfolds.structures.process import ProcessGaussian
 from allfolds.structures.scale import NoiseScale
@@ -35,10 +36,14 @@ __all__ = [
     "IndependentRows",
     "LinearGaussian",
     "LinearPredictor",
+    "Marginal",
+    "Marginals",
     "Margins",
     "MixedGaussian",
     "NoiseScale",
     "Parametric",
+    "Posterior",
+    "PosteriorDraws",
     "ProcessGaussian",
     "RandomInterceptModel",
     "SetFunction",
@@ -88,3 +93,5 @@ class Binding:
     notes: tuple[str, ...] = ()
     #: How many the data teach, if the model is regular: no process and no random effects.
     parameters: int | None = None
+    #: Summarises the parameters given all the data, under the user's names. No engine calls it.
+    posterior: Posterior | None = None

@@ -15,7 +15,7 @@ from allfolds.hypotheses.fixing import Fixed, fixed_number
 from allfolds.hypotheses.form import Form
 from allfolds.hypotheses.stack import Stack
 from allfolds.schema import Positive, Probability
-from allfolds.structures import Binding, Stacked
+from allfolds.structures import Binding, Marginal, Stacked
 
 
 class Bernoulli(BinaryOutcome, SimpleHypothesis):
@@ -56,9 +56,11 @@ class BetaBernoulli(BinaryOutcome, Exchangeable):
         return Form({"likelihood": "logistic_regression"}, ("Intercept",))
 
     def _bind(self, data: Data) -> Binding:
-        return bind_categories(
-            data, data.binary(self.success).astype(np.int64), np.array([self.b, self.a])
-        )
+        outcomes = data.binary(self.success).astype(np.int64)
+        binding = bind_categories(data, outcomes, np.array([self.b, self.a]))
+        ones = outcomes.sum()
+        shapes = self.a + ones, self.b + (data.size - ones)
+        return replace(binding, posterior=lambda _: {"p": Marginal.beta(*shapes)})
 
     def _bind_stack(self, stack: Stack) -> Stacked:
         return replace(super()._bind_stack(stack), closed_curves=partial(self._curves, stack))

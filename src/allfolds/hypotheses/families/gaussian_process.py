@@ -1,5 +1,6 @@
 """Gaussian process regression. See Rasmussen and Williams (2006)."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from allfolds.hypotheses.rounding import rounding_floor
 from allfolds.hypotheses.supports import NoiseOrPrior
 from allfolds.hypotheses.unknowns import Unknowns
 from allfolds.schema import Real, Text
-from allfolds.structures import Binding, ProcessGaussian
+from allfolds.structures import Binding, Marginals, PosteriorDraws, ProcessGaussian
 from allfolds.structures.dense import require_dense_size
 
 #: Each draw of each subset takes a factorisation, so the time grows as the cube of the rows.
@@ -85,7 +86,12 @@ class GaussianProcess(Hypothesis):
             pairs=pairs.reshape(data.size, data.size),
             covariance=GaussianProcess._parts,
         )
-        return Binding(structure, -data.per_datum(LOG_ROOT_TWO_PI))
+
+        def marginals(sample: Callable[[], PosteriorDraws]) -> Marginals:
+            draws = sample()
+            return draws.marginals(unknowns.values(draws.theta))
+
+        return Binding(structure, -data.per_datum(LOG_ROOT_TWO_PI), posterior=marginals)
 
     def _draw(self, rng: np.random.Generator, data: Data, fixed: Fixed) -> Outcomes:
         return self.mean + correlated_noise(rng, self._covariance(data))

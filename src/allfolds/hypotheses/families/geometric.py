@@ -13,7 +13,7 @@ from allfolds.hypotheses.families.subset_sums import closed_form, sizes_and_sums
 from allfolds.hypotheses.fixing import Fixed, fixed_number
 from allfolds.numerics.saddle_point import log_beta_mixture
 from allfolds.schema import Positive
-from allfolds.structures import Additive, Binding
+from allfolds.structures import Additive, Binding, Marginal
 
 
 class BetaGeometric(Exchangeable):
@@ -34,8 +34,13 @@ class BetaGeometric(Exchangeable):
         # The likelihood is that of two categories: a success for each row, and the failures.
         spread = partial(variance, np.array([self.a, self.b]), self.a + self.b)
         structure = Additive(sizes_and_sums(data), self._predictive, self._joint, fitted, spread)
+        successes, failures = structure.statistics.sum(axis=1)
         return Binding(
-            structure, np.zeros(data.d), closed_form(structure, self._weight, self.b), parameters=1
+            structure,
+            np.zeros(data.d),
+            closed_form(structure, self._weight, self.b),
+            parameters=1,
+            posterior=lambda _: {"p": Marginal.beta(self.a + successes, self.b + failures)},
         )
 
     def _predictive(self, given: Floats, own: Floats) -> Floats:

@@ -14,7 +14,7 @@ from allfolds.hypotheses.regression.linear import LinearRegression
 from allfolds.hypotheses.stack import Stack
 from allfolds.hypotheses.supports import WidthOrPrior
 from allfolds.schema import Real
-from allfolds.structures import Binding, ClosedForm, Margins, Stacked, exact_probes
+from allfolds.structures import Binding, ClosedForm, Marginal, Margins, Stacked, exact_probes
 
 
 class Normal(SimpleHypothesis):
@@ -66,7 +66,7 @@ class NormalMean(SpecialCase):
 
     def _bind(self, data: Data) -> Binding:
         if self.unknowns():
-            return self._as_regression().bind(data)
+            return self._bind_as_regression(data)
         outcomes, ones = data.numbers(), np.ones(data.size)
         binding = bind_linear(
             data,
@@ -86,7 +86,18 @@ class NormalMean(SpecialCase):
             )
 
         exact = ClosedForm(margins, 1e-7 * data.d)
-        return replace(binding, closed_form=exact if data.d == data.size else None, parameters=1)
+        return replace(
+            binding,
+            closed_form=exact if data.d == data.size else None,
+            parameters=1,
+            posterior=lambda _: {"mean": self._posterior(outcomes)},
+        )
+
+    def _posterior(self, outcomes: Floats) -> Marginal:
+        """The prior counts as (sd / prior_sd)² data at `prior_mean`."""
+        count = len(outcomes) + (self.sd / self.prior_sd) ** 2
+        mean = self.prior_mean + np.sum(outcomes - self.prior_mean) / count
+        return Marginal.normal(mean, self.sd / np.sqrt(count))
 
     def _polynomial(self, outcomes: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """z, and the coefficients in T[j, k] = level_k + linear_k z_j + square_k z_j², eq. (12).

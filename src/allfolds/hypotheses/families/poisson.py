@@ -12,7 +12,7 @@ from allfolds.hypotheses.fixing import Fixed, fixed_number
 from allfolds.hypotheses.form import Form
 from allfolds.numerics.saddle_point import deviance, log_gamma_mixture, log_poisson
 from allfolds.schema import Positive
-from allfolds.structures import Additive, Binding
+from allfolds.structures import Additive, Binding, Marginal
 
 
 class Poisson(SimpleHypothesis):
@@ -58,8 +58,13 @@ class GammaPoisson(Exchangeable):
         # The constant is each datum's maximised log likelihood. It takes the huge log y! terms.
         counts = sums if data.group is None else data.counts()
         peak = data.per_datum(log_poisson(counts, (sums / rows)[data.datum]))
+        shape = self.prior_shape + sums.sum()
         return Binding(
-            structure, peak, closed_form(structure, self._weight, self.prior_shape), parameters=1
+            structure,
+            peak,
+            closed_form(structure, self._weight, self.prior_shape),
+            parameters=1,
+            posterior=lambda _: {"rate": Marginal.gamma(shape, self.prior_rate + data.size)},
         )
 
     def _predictive(self, given: Floats, own: Floats) -> Floats:

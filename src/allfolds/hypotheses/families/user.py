@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from allfolds.errors import InputError
 from allfolds.hypotheses.base import Hypothesis, Outcomes
 from allfolds.hypotheses.data import Data
+from allfolds.structures import Binding, Parametric
 
 
 class UserHypothesis(Hypothesis):
@@ -17,6 +19,12 @@ class UserHypothesis(Hypothesis):
 
     discrete = None
     names_its_columns = False
+
+    def bind(self, data: Data) -> Binding:
+        binding = super().bind(data)
+        if not isinstance(binding.structure, Parametric):
+            return binding
+        return replace(binding, posterior=lambda sample: sample().coordinates("theta"))
 
     def columns(self, data: Data) -> list[str]:
         """Of the columns with missing values, those whose removal changes the functions' values."""

@@ -13,6 +13,7 @@ from allfolds.hypotheses.parameters import Values
 from allfolds.hypotheses.priors import is_prior
 from allfolds.hypotheses.regression.likelihood import Likelihood
 from allfolds.hypotheses.regression.parts import Parts
+from allfolds.hypotheses.regression.posterior import coefficient_draws, with_other_parameters
 from allfolds.hypotheses.regression.predictor import Predictor
 from allfolds.hypotheses.rounding import floating_point_error, rounding_floor
 from allfolds.hypotheses.unknowns import Link, Unknowns, unconstrained
@@ -21,7 +22,9 @@ from allfolds.structures import (
     CoefficientPriors,
     GeneralisedLinear,
     LinearPredictor,
+    Marginals,
     Parametric,
+    PosteriorDraws,
     RandomInterceptModel,
 )
 
@@ -62,6 +65,29 @@ class Assembly:
             laws=self._laws(),
         )
 
+    def marginals(self, structure: Parametric, draws: PosteriorDraws) -> Marginals:
+        """The user's parameters, from draws of the θ of what `structure` returned."""
+        theta = draws.theta
+        values = self.parts.values
+        model = structure
+        if isinstance(structure, CoefficientPriors):
+            model = structure.unit
+            values |= structure.prior.given(theta[:, model.dimension :])
+            theta = structure._natural(theta)
+        if isinstance(model, RandomInterceptModel) and not isinstance(model.sd, float):
+            (width,) = self.parts.eta.groupings[0].sds
+            values[width.path] = model.sd.value(theta[:, -1])
+        plain = model.plain if isinstance(model, RandomInterceptModel) else model
+        assert isinstance(plain, GeneralisedLinear)
+        values |= plain.shared_values(theta)
+        coefficients: dict[str, Floats] = {}
+        for key, predictor in self.parts.predictors.items():
+            u, theta = np.hsplit(theta, [plain.predictors[key].coefficients])
+            if predictor.design.names:
+                u = self._unrotated(predictor, u) if model is structure else u
+                coefficients |= coefficient_draws(key, predictor, u)
+        return with_other_parameters(draws.marginals(coefficients), self.parts, values, draws)
+
     def _require_one_intercept_at_most(self) -> None:
         factors = self.parts.eta.factors
         if len(factors) > 1 or any((factor.columns != 1).any() for factor in factors):
@@ -74,7 +100,21 @@ class Assembly:
     def _rotated(self, predictor: Predictor) -> Floats:
         """With orthogonal columns, the posterior is well conditioned for any design."""
         scaled = predictor.basis * predictor.widths(self.parts.values)
-        return np.asarray(scaled @ np.linalg.svd(scaled, full_matrices=False)[2].T)
+        return np.asarray(scaled @ _rotation(scaled).T)
+
+    def _unrotated(self, predictor: Predictor, rotated: Floats) -> Floats:
+        """The coefficients of the basis from those of the `_rotated` columns, by draw.
+
+        With more columns than rows, some directions are not in θ. They keep their prior.
+        """
+        widths = predictor.widths(self.parts.values)
+        rotation = _rotation(predictor.basis * widths)
+        by_element = rotated.reshape(len(rotated), predictor.copies, -1)
+        standard = by_element @ rotation
+        if len(rotation) < len(widths):
+            unseen = np.random.default_rng(0).standard_normal(standard.shape)
+            standard += unseen - unseen @ rotation.T @ rotation
+        return np.asarray(standard * widths).reshape(len(rotated), -1)
 
     def _widths(self, values: Values) -> list[Any]:
         predictors = self.parts.predictors.values()
@@ -148,3 +188,8 @@ class Assembly:
             unit=width.unit,
             log_concave=self.log_concave,
         )
+
+
+def _rotation(columns: Floats) -> Floats:
+    """Its rows are the orthonormal combinations of the columns that are orthogonal."""
+    return np.asarray(np.linalg.svd(columns, full_matrices=False)[2])

@@ -115,7 +115,8 @@ class Regression(RegressionKeys, Likelihood):
         # A seed's random numbers go to the unknowns in the order of their keys.
         paths = [path for path in (*parameters_in(self), *used) if path in used]
         parameters = {path: used[path] for path in paths}
-        return Parts(predictors, parameters, tuple(stated.shared), stated.notes)
+        preset_widths = tuple(eta.coefficients.parameters) if self.priors else ()
+        return Parts(predictors, parameters, tuple(stated.shared), stated.notes, preset_widths)
 
     def _preset(self, data: Data, name: PresetName, stated: Statement, levels: Floats) -> Preset:
         known = slice(data.defining)
@@ -189,8 +190,13 @@ class Regression(RegressionKeys, Likelihood):
 
     def _bind_parts(self, data: Data, parts: Parts, observed: dict[str, Floats]) -> Binding:
         likelihood = self._wrapped(data)
-        structure = Assembly(data, parts, likelihood, observed, self._is_log_concave()).structure()
-        return Binding(structure, data.per_datum(likelihood.constant(**observed)))
+        assembly = Assembly(data, parts, likelihood, observed, self._is_log_concave())
+        structure = assembly.structure()
+        return Binding(
+            structure,
+            data.per_datum(likelihood.constant(**observed)),
+            posterior=lambda sample: assembly.marginals(structure, sample()),
+        )
 
     def _require_drawable(self) -> None:
         if self.priors:

@@ -4,6 +4,7 @@ A Student-t coefficient is a normal one whose width is unknown. Particles are le
 widths, the coefficients that have a sign, and those of a predictor for the noise.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -21,13 +22,27 @@ from allfolds.hypotheses.gaussian import (
 from allfolds.hypotheses.parameters import Parameter, Values
 from allfolds.hypotheses.priors import InverseGammaVariance, LogNormalPrior
 from allfolds.hypotheses.regression.parts import Parts
+from allfolds.hypotheses.regression.posterior import (
+    coefficient_draws,
+    conjugate_marginals,
+    with_other_parameters,
+)
 from allfolds.hypotheses.regression.predictor import Predictor
 from allfolds.hypotheses.regression.prior import Width
 from allfolds.hypotheses.rounding import floating_point_error, rounding_floor
 from allfolds.hypotheses.supports import NOISE, WIDTH
 from allfolds.hypotheses.unknowns import Unknowns
 from allfolds.numerics.accurate import accurate_residual
-from allfolds.structures import Binding, CoefficientLaw, Factor, MixedGaussian, NoiseScale
+from allfolds.structures import (
+    Binding,
+    CoefficientLaw,
+    Factor,
+    Marginals,
+    MixedGaussian,
+    NoiseScale,
+    PosteriorDraws,
+)
+from allfolds.structures.conditional import conditional_normals
 from allfolds.structures.mixed import Covariance, can_be_eliminated, eliminated
 
 #: With a column for each random effect, one fit takes rows × columns² operations. Beyond this many,
@@ -35,6 +50,8 @@ from allfolds.structures.mixed import Covariance, can_be_eliminated, eliminated
 MOST_DENSE_WORK = 1e9
 #: The width of a coefficient whose value is given by a particle.
 NO_WIDTH = 1e-140
+#: A coefficient's posterior is a mixture of so many normals, each given one draw of the widths.
+COMPONENTS = 1024
 
 
 def bind_collapsed(data: Data, parts: Parts, noise: NoiseScale) -> Binding:
@@ -44,6 +61,7 @@ def bind_collapsed(data: Data, parts: Parts, noise: NoiseScale) -> Binding:
     residual = accurate_residual(
         data.numbers() - design.offset, design.matrix, eta.coefficients.mean
     )
+    stated = parts
     parts = _with_local_widths(parts)
     sampled = _sampled_coefficients(parts)
     if not (parts.unknowns or sampled) and (len(parts.predictors) > 1 or has_many_groups(eta)):
@@ -51,9 +69,18 @@ def bind_collapsed(data: Data, parts: Parts, noise: NoiseScale) -> Binding:
         unused = LogNormalPrior(distribution="log_normal", log_mean=0, log_sd=1)
         parts = parts.with_last("unused", Parameter(unused, WIDTH))
     if parts.unknowns or sampled:
-        return _bind_mixed(data, residual, parts, sampled)
+        binding = _bind_mixed(data, residual, parts, sampled)
+        posterior = partial(_mixed_marginals, binding, stated, residual)
+        return replace(binding, posterior=posterior)
     noise_sd = parts.values["noise_sd"] * eta.levels
-    return bind_linear(data, residual, *known_columns(parts), noise_sd, noise)
+
+    def marginals(_: Callable[[], PosteriorDraws]) -> Marginals:
+        columns, widths = known_columns(parts)
+        whitened = columns / noise_sd[:, None]
+        return conjugate_marginals(eta, whitened, widths, residual / noise_sd, noise)
+
+    binding = bind_linear(data, residual, *known_columns(parts), noise_sd, noise)
+    return replace(binding, posterior=marginals)
 
 
 def known_columns(parts: Parts) -> tuple[Floats, Floats]:
@@ -75,6 +102,12 @@ def known_columns(parts: Parts) -> tuple[Floats, Floats]:
 def _all_factors(predictor: Predictor) -> list[Factor]:
     """The coefficients that all rows share come last, as a factor with one level."""
     return [*predictor.factors, Factor(np.zeros(len(predictor.levels), np.int64), predictor.basis)]
+
+
+def _whitened_factors(predictor: Predictor) -> list[Factor]:
+    """Every column is divided by the rows' relative noise sds."""
+    levels = predictor.levels[:, None]
+    return [Factor(each.levels, each.columns / levels) for each in _all_factors(predictor)]
 
 
 def has_many_groups(predictor: Predictor) -> bool:
@@ -164,10 +197,9 @@ def _covariance(parts: Parts, values: Values) -> Covariance:
 def _bind_mixed(
     data: Data, residual: Floats, parts: Parts, sampled: dict[str, tuple[Width, CoefficientLaw]]
 ) -> Binding:
-    """Every column is divided by the rows' relative noise sds."""
     levels = parts.eta.levels
     outcomes = data.numbers()
-    factors = [Factor(f.levels, f.columns / levels[:, None]) for f in _all_factors(parts.eta)]
+    factors = _whitened_factors(parts.eta)
     noise = parts.predictors.get("noise_sd")
     covariates = (
         np.column_stack([noise.prior_level, noise.basis]) if noise else np.empty((data.size, 0))
@@ -190,3 +222,26 @@ def _bind_mixed(
         noise_covariates=np.ascontiguousarray(covariates[data.order]),
     )
     return Binding(structure, -data.per_datum(np.log(levels) + LOG_ROOT_TWO_PI))
+
+
+def _mixed_marginals(
+    binding: Binding, parts: Parts, residual: Floats, sample: Callable[[], PosteriorDraws]
+) -> Marginals:
+    """The coefficients were integrated out, so their normals given θ are mixed over its draws."""
+    model = binding.structure
+    assert isinstance(model, MixedGaussian)
+    eta = parts.eta
+    draws = sample()
+    values = model.prior.given(draws.theta)
+    coefficients: Marginals = {}
+    if eta.design.names:
+        theta = draws.resampled(COMPONENTS)
+        means, sds = conditional_normals(
+            model, _whitened_factors(eta), residual / eta.levels, eta.from_basis()[0], theta
+        )
+        mixtures = map(draws.mixture, eta.coefficients.mean[:, None] + means, sds)
+        coefficients |= dict(zip(eta.design.names, mixtures, strict=True))
+    if (noise := parts.predictors.get("noise_sd")) and noise.width:
+        u = np.column_stack([values[f"noise_sd {place}"] for place in range(noise.width)])
+        coefficients |= draws.marginals(coefficient_draws("noise_sd", noise, u))
+    return with_other_parameters(coefficients, parts, values, draws)

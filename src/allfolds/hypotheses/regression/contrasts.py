@@ -5,9 +5,12 @@ with one width treat all its levels alike. A number is centred. An interaction i
 factors' columns, whether or not its main effects are in the formula.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.linalg import helmert
 
+from allfolds.arrays import Floats
 from allfolds.hypotheses.data import Data
 from allfolds.hypotheses.regression.design import Design, build_design
 from allfolds.hypotheses.regression.formula import SafeFormula, safe_formula
@@ -19,14 +22,17 @@ def contrast_design(formula: str, data: Data) -> tuple[Design, list[str]]:
     blocks = [np.empty((data.size, 0))]
     names = []
     terms = []
+    units: list[float] = []
     categorical = []
     for term in safe.terms:
         factors = [safe.restored(factor.expr) for factor in term.factors] if term.degree else []
         matrix = np.ones((data.size, 1))
+        unit: Floats = np.ones(1)
         own: list[tuple[str, ...]] = [()]
         coded = [_coded(factor, data) for factor in factors]
         for design, _ in coded:
             matrix = (matrix[:, :, None] * design.matrix[:, None]).reshape(data.size, -1)
+            unit = np.outer(unit, design.units).ravel()
             own = [(*start, name) for start in own for name in design.names]
         label = ":".join(factors) or "Intercept"
         if not all(is_categorical for _, is_categorical in coded):
@@ -34,9 +40,11 @@ def contrast_design(formula: str, data: Data) -> tuple[Design, list[str]]:
         elif coded:
             categorical.append(label)
         blocks.append(matrix)
+        units += unit.tolist()
         names += [":".join(parts) or "Intercept" for parts in own]
         terms += [label] * len(own)
-    return Design(np.hstack(blocks), names, terms, _missing_margins(safe)), categorical
+    design = Design(np.hstack(blocks), names, terms, _missing_margins(safe), units=np.array(units))
+    return design, categorical
 
 
 def _missing_margins(formula: SafeFormula) -> tuple[str, ...]:
@@ -58,7 +66,7 @@ def _coded(factor: str, data: Data) -> tuple[Design, bool]:
     reduced = build_design(f"1 + {code}", data).names
     # Only categories give up a column to an intercept.
     if len(reduced) > len(design.names):
-        return design.centred(data.defining), False
+        return replace(design.centred(data.defining), units=np.ones(len(design.names))), False
     levels = [name.removeprefix(factor)[1:-1] for name in design.names]
     # The reference level comes first, so that a sign means what it does in any other coding.
     order = np.argsort([f"{factor}[T.{level}]" in reduced for level in levels], kind="stable")
@@ -66,4 +74,7 @@ def _coded(factor: str, data: Data) -> tuple[Design, bool]:
     contrasts = -helmert(len(design.names)).T
     kind = "T" if len(design.names) == 2 else "H"
     names = [f"{factor}[{kind}.{levels[place]}]" for place in order[1:]]
-    return Design(design.matrix[:, order] @ contrasts, names, [factor] * len(names), ()), True
+    # That difference is √(1 + 1 / i) times the coefficient of the i-th orthonormal contrast.
+    units = np.sqrt(1 + 1 / np.arange(1, len(levels)))
+    matrix = design.matrix[:, order] @ contrasts
+    return Design(matrix, names, [factor] * len(names), (), units=units), True

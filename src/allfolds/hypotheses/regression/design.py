@@ -33,6 +33,8 @@ class Design:
     terms: list[str]
     notes: tuple[str, ...]
     offset: Floats | float = 0.0
+    #: What each coefficient is multiplied by when it is reported, if the columns have been scaled.
+    units: Floats | float = 1.0
 
     @property
     def dependent(self) -> int:

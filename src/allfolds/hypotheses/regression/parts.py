@@ -18,6 +18,8 @@ class Parts:
     #: The keys among them that the likelihood's functions take.
     shared: tuple[str, ...]
     notes: tuple[str, ...] = ()
+    #: The paths of the prior widths that a preset supplies, and that the user never named.
+    preset_widths: tuple[str, ...] = ()
 
     @property
     def eta(self) -> Predictor:

@@ -238,16 +238,25 @@ class Predictor:
 
     def _in_the_users_units(self, u: Floats) -> Floats:
         """β from u. Both run by data set, then by column."""
-        mean = self.coefficients.mean
-        if not any(width.is_variance for width in self.coefficients.widths):
-            return mean + u
+        if not self.coefficients.mixed.any():
+            return self.coefficients.mean + u
+        return np.asarray(self.coefficients.mean + (self.from_basis(len(u)) @ u[..., None])[..., 0])
+
+    def from_basis(self, data_sets: int = 1) -> Floats:
+        """The matrix M in β = mean + M u, for each data set, or once if they share their design."""
+        mixed = np.flatnonzero(self.coefficients.mixed)
+        units = np.reshape(self.design.units, (-1, 1))
+        identity = np.eye(len(self.design.names))[None]
+        if not mixed.size:
+            return np.asarray(units * identity)
         # Under g the basis is not the design, so X (β − mean) = basis u must be solved for β.
-        shape = len(u), -1, len(mean)
-        designs = self.design.matrix.reshape(shape)
-        bases = self.basis.reshape(shape)
+        shape = data_sets, -1, len(mixed)
+        designs = self.design.matrix[:, mixed].reshape(shape)
+        bases = self.basis[:, mixed].reshape(shape)
         if (designs == designs[0]).all() and (bases == bases[0]).all():
             designs = designs[:1]
             bases = bases[:1]
         orthogonal, triangle = np.linalg.qr(designs)
-        from_basis = np.linalg.solve(triangle, orthogonal.mT @ bases)
-        return np.asarray(mean + (from_basis @ u[..., None])[..., 0])
+        matrices = identity.repeat(len(designs), axis=0)
+        matrices[:, mixed[:, None], mixed] = np.linalg.solve(triangle, orthogonal.mT @ bases)
+        return np.asarray(units * matrices)

@@ -57,6 +57,8 @@ class Coefficients(NamedTuple):
     laws: list[CoefficientLaw | None]
     #: Those that the widths refer to, but for their unit.
     parameters: dict[str, Parameter]
+    #: The design's columns that span g's part of the basis. The others are in the basis unchanged.
+    mixed: Flags
 
 
 @dataclass(frozen=True)
@@ -106,13 +108,15 @@ class CoefficientPrior:
         basis = design.matrix
         # How far each coefficient moves for a unit of its own u.
         rates = np.ones(len(widths))
+        mixed = under_g
         if under_g.any():
-            beside = np.array([term not in self.standardised for term in design.terms]) & ~under_g
-            span = design.matrix[:, under_g | beside]
+            mixed = np.array([term not in self.standardised for term in design.terms]) | under_g
+            beside = mixed & ~under_g
+            span = design.matrix[:, mixed]
             basis = design.matrix.copy()
-            basis[:, under_g] = _orthonormal(span, beside[under_g | beside], noise_sd, defining)
+            basis[:, under_g] = _orthonormal(span, beside[mixed], noise_sd, defining)
             self._require_stated_level(design, ~under_g)
-            signed = np.flatnonzero(np.array(signs, bool) & (under_g | beside))
+            signed = np.flatnonzero(np.array(signs, bool) & mixed)
             if len(signed) > 1 or beside[signed].any():
                 raise InputError(
                     "beside g, prior_sign may name only one coefficient, which g covers"
@@ -125,7 +129,7 @@ class CoefficientPrior:
             CoefficientLaw(df, sign, edge * abs(sign)) if df or sign else None
             for df, sign, edge in zip(dfs, signs, edges, strict=True)
         ]
-        return Coefficients(mean, basis, widths, laws, parameters)
+        return Coefficients(mean, basis, widths, laws, parameters, mixed)
 
     def _widths(self, design: Design) -> tuple[list[Width], dict[str, Parameter]]:
         sd = {} if self.sd is None else self.sd

@@ -12,7 +12,7 @@ from allfolds.io.files import PROVENANCE, read_json
 from allfolds.io.output import REPORT
 from allfolds.io.store import STORE, load_results
 from allfolds.pipeline.job import Job
-from allfolds.plots.style import figure_of, save
+from allfolds.plots.style import axes, figure_of, save, styled
 from allfolds.results.comparison import Comparison
 
 
@@ -23,7 +23,18 @@ def run(job: Job, results: Path) -> None:
         page = report(compared, read_json(folder / PROVENANCE))
         (writing.folder / REPORT).write_text(page, encoding="utf-8")
         for file in (file for file in map(Path, job.outputs) if file.name != REPORT):
-            save(globals()[file.stem](compared[0][1]), writing.folder / file.name, "png")
+            result = compared[0][1]
+            figure = globals()[file.stem](result) if result.has_curves else _no_curve()
+            save(figure, writing.folder / file.name, "png")
+
+
+@styled()
+def _no_curve() -> Figure:
+    """A rule's outputs are the same for every comparison, so the file says why it is empty."""
+    ax = axes(None, height=0.6)
+    ax.set_axis_off()
+    ax.text(0.5, 0.5, "There is no curve to draw: the comparison has curve: false.", ha="center")
+    return figure_of(ax)
 
 
 def difference(result: Comparison) -> Figure:

@@ -1,0 +1,29 @@
+"""The posterior of a hypothesis's parameters, given all the data."""
+
+import numpy as np
+
+from allfolds.engines import Plan
+from allfolds.engines.particles.sampler import ParticleSampler
+from allfolds.errors import InputError
+from allfolds.numerics.threads import Workers
+from allfolds.structures import Marginals, PosteriorDraws
+
+
+# Draws stray to widths that overflow, and a posterior may have no finite variance.
+@np.errstate(all="ignore")
+def marginals_of(work: Plan, workers: Workers) -> Marginals | str:
+    """Each parameter's posterior, or the reason why there is none, which spoils no score."""
+    engine = work.engine
+
+    def sample() -> PosteriorDraws:
+        assert isinstance(engine, ParticleSampler)
+        draws = engine.posterior(workers)
+        return PosteriorDraws.of(draws.theta[0], draws.log_weights[0])
+
+    try:
+        if work.binding.posterior:
+            return work.binding.posterior(sample)
+        # A model that does not name its parameters, as PyMC's, still has its own coordinates.
+        return sample().coordinates("unconstrained") if isinstance(engine, ParticleSampler) else {}
+    except InputError as error:
+        return str(error)
