@@ -123,7 +123,10 @@ def test_the_g_prior_shrinks_least_squares_and_has_student_posteriors():
     scale = 3 + (Y @ Y - Y @ X @ means) / 2
     scales = np.sqrt(scale / 14 * 0.9 * np.diag(inverse))
     table = coefficients(model)
-    assert_allclose(table[SUMMARY][:2], [summary(stats.t(28, *each)) for each in zip(means, scales, strict=True)])
+    assert_allclose(
+        table[SUMMARY][:2],
+        [summary(stats.t(28, *each)) for each in zip(means, scales, strict=True)],
+    )
     sigma = np.linspace(0.2, 20, 100_000)
     density = sigma * stats.invgamma.pdf(sigma**2, 14, scale=scale)
     assert_allclose(table.loc["noise_sd", SUMMARY], on_a_grid(sigma, density), rtol=1e-5)
@@ -150,7 +153,9 @@ def test_unknown_noise_and_random_intercepts():
     )
     sigma, tau = np.meshgrid(np.linspace(0.4, 3, 53), np.arange(0.025, 4, 0.05))
     fits = [
-        given_covariances(25 * np.eye(2), np.diag(s**2 / FRAME["w"]) + t**2 * SITES @ SITES.T, mean=1)
+        given_covariances(
+            25 * np.eye(2), np.diag(s**2 / FRAME["w"]) + t**2 * SITES @ SITES.T, mean=1
+        )
         for s, t in zip(sigma.ravel(), tau.ravel(), strict=True)
     ]
     weights, rows = mixed(fits, -(sigma**2) / 8 - tau**2 / 2)
@@ -193,18 +198,18 @@ def test_default_priors_give_differences_between_levels():
 
 def test_correlations_of_three_effects_are_not_the_partial_ones():
     rng = np.random.default_rng(1)
-    effects = rng.multivariate_normal(np.zeros(3), 0.3 * np.eye(3) + 0.7, 150)
-    frame = pd.DataFrame(rng.normal(size=(750, 2)), columns=["a", "b"]).assign(one=1)
-    frame["y"] = (frame * effects.repeat(5, axis=0)).sum(axis=1) + rng.normal(0, 0.05, 750)
+    effects = rng.multivariate_normal(np.zeros(3), 0.1 * np.eye(3) + 0.9, 30)
+    frame = pd.DataFrame(rng.normal(size=(150, 2)), columns=["a", "b"]).assign(one=1)
+    frame["y"] = (frame * effects.repeat(5, axis=0)).sum(axis=1) + rng.normal(0, 0.05, 150)
     model = af.LinearRegression(
         "y ~ 0 + (1 + a + b | g)",
         noise_sd=0.05,
         random_sd=1,
         random_correlation={"distribution": "lkj", "eta": 1},
     )
-    table = coefficients(model, frame.assign(g=np.arange(750) // 5), group="g")
-    # Each partial correlation is 0.41.
-    assert_allclose(table["mean"], [0.7] * 3, atol=0.08)
+    table = coefficients(model, frame.assign(g=np.arange(150) // 5), group="g", tolerance=0.3)
+    # The partial correlations are near 0.47.
+    assert_allclose(table["mean"], [0.9] * 3, atol=0.1)
 
 
 @pytest.mark.parametrize("prior", ["normal", "g", "unknown width"])

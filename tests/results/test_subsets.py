@@ -114,18 +114,28 @@ def test_it_is_stored_whole(result, tmp_path):
     stored = af.load(tmp_path / "stored")
     pd.testing.assert_frame_equal(stored.summary, result.summary)
     pd.testing.assert_frame_equal(stored.in_unit("bit").inclusion, result.inclusion)
-    with pytest.raises(af.InputError, match="has no curve"):
-        stored.difference(result.ranking("loo")[-2])
+    behind = result.ranking("loo")[-2]
+    assert stored.difference(behind).elpd_loo == result.difference(behind).elpd_loo
+    with pytest.raises(af.InputError, match="needs the curve"):
+        _ = stored.difference(behind).scores
+    with pytest.raises(af.InputError, match="only the leaders"):
+        _ = stored.screened[behind].coefficients
 
 
-def test_particles_rank_without_curves():
+def test_particles_rank_without_curves(tmp_path):
     base = af.LogisticRegression("1", prior_sd=1)
     frame = FRAME.assign(y=FRAME["y"] > 0)
-    result = af.compare({"m": af.subsets_of(base, TERMS)}, frame, "y", tolerance=0.3)
-    row = result.summary.set_index("hypothesis").loc[name := next(iter(result.ends))]
+    result = af.compare({"m": af.subsets_of(base, TERMS)}, frame, "y", curve=False)
+    row = result.summary.set_index("hypothesis").loc[name := next(iter(result.screened))]
     alone = af.decompose(af.LogisticRegression(name[3:], prior_sd=1), frame, "y")
     assert abs(row["log_evidence"] - alone.log_evidence) < 4.5 * row["log_evidence_mcse"]
     assert row["elpd_loo"] == pytest.approx(alone.elpd_loo, abs=0.2)
+    assert 0 < row["elpd_loo_mcse"] < 0.2
+    assert all(len(curve.coefficients) for curve in result.curves.values())
+    result.save(tmp_path / "stored")
+    stored = af.load(tmp_path / "stored")
+    pd.testing.assert_frame_equal(stored.summary, result.summary)
+    assert stored.difference(name).log_bayes_factor == result.difference(name).log_bayes_factor
 
 
 def test_in_a_file_named_priors_follow_their_terms_and_the_probability_is_shared(tmp_path):

@@ -7,10 +7,15 @@ error hides who leads. All is counted in sweeps, so that the result is the same 
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from allfolds.api.single import working_on
 from allfolds.arrays import Flags
+from allfolds.engines import Estimate, Plan
+from allfolds.engines.estimate import Paused
+from allfolds.numerics.threads import Workers, serial_blas
 from allfolds.results.comparison import Comparison
 from allfolds.results.difference import Difference
 from allfolds.results.units import per_nat
@@ -25,9 +30,50 @@ ROUNDS = 2
 #: In those, a hypothesis may add so many times the sweeps that it had at all its scales together.
 BUDGET = 3
 #: A change of lead is placed well enough if its range of k spans at most this ratio.
-CLOSE = 1.5
+CLOSE = 1.3
 #: Where k times the Monte Carlo error is below so many nats, an unresolved lead is a tie.
 NEGLIGIBLE = 0.005
+
+
+@dataclass
+class Unfinished:
+    """One hypothesis's sampling, which has met its tolerance and can go on."""
+
+    work: Plan
+    paused: Paused
+
+    def resume(self, sweeps: Mapping[int, int], workers: Workers) -> Estimate:
+        estimate = self.work.resume(self.paused, sweeps, workers)
+        # The engine has a budget of its own, but what it was asked for counts as spent.
+        self.paused = estimate.paused or self.paused._replace(sweeps=sweeps)
+        return replace(estimate, paused=None)
+
+
+def go_on(
+    result: Comparison, unfinished: Mapping[str, Unfinished], cores: int | None
+) -> Comparison:
+    """The comparison after the catching up, and after the rounds where the lead is in doubt."""
+    if not unfinished:
+        return result
+
+    def done() -> Sweeps:
+        return {name: each.paused.sweeps for name, each in unfinished.items()}
+
+    def resumed(before: Comparison, wanted: Sweeps) -> Comparison:
+        curves = dict(before.curves)
+        for name, sweeps in wanted.items():
+            with working_on(name, cores) as workers:
+                estimate = unfinished[name].resume(sweeps, workers)
+            curves[name] = replace(curves[name], estimate=estimate)
+        return replace(before, curves=curves) if wanted else before
+
+    result = resumed(result, to_match(done()))
+    matched = done()
+    for _ in range(ROUNDS):
+        with serial_blas():
+            wanted = to_settle(result, done(), matched)
+        result = resumed(result, wanted)
+    return result
 
 
 def to_match(done: Sweeps) -> Sweeps:
@@ -52,7 +98,8 @@ def to_settle(result: Comparison, done: Sweeps, matched: Sweeps) -> Sweeps:
         rivals = [name for name in (pair.hypothesis, pair.reference) if name in done]
         for name in rivals:
             for k in _knots_around(doubt, list(done[name])):
-                wanted[name][k] = GROWTH * min(done[each].get(k, done[name][k]) for each in rivals)
+                fewest = min(done[each].get(k, done[name][k]) for each in rivals)
+                wanted[name][k] = max(wanted[name][k], GROWTH * fewest)
     return {
         name: affordable
         for name, own in wanted.items()
@@ -77,12 +124,12 @@ def _doubts(result: Comparison) -> list[tuple[Difference, Flags]]:
 
 
 def _in_doubt(pair: Difference) -> Flags:
+    """The wide ranges in which the lead changes. With no change, wherever one could be hidden."""
     k = np.arange(1, pair.d + 1)
-    doubt = (pair.lead == 0) & (k * pair.mcse > NEGLIGIBLE * per_nat(pair.curves[0].unit))
+    doubt = np.zeros(pair.d, bool) if pair.lead_changes else pair.lead == 0
     for low, high, *_ in pair.lead_changes:
-        if high <= CLOSE * (low + 1):
-            doubt[low:high] = False
-    return np.asarray(doubt)
+        doubt[low : high - 1] = high > CLOSE * (low + 1)
+    return np.asarray(doubt & (k * pair.mcse > NEGLIGIBLE * per_nat(pair.curves[0].unit)))
 
 
 def _knots_around(doubt: Flags, sampled: list[int]) -> list[int]:
@@ -96,7 +143,7 @@ def _within_budget(
     wanted: Mapping[int, int], done: Mapping[int, int], matched: Mapping[int, int]
 ) -> dict[int, int]:
     """Every scale's increase is cut by one factor."""
-    more = {k: max(0, wanted[k] - count) for k, count in done.items()}
+    more = {k: wanted[k] - count for k, count in done.items()}
     left = max(0, (1 + BUDGET) * sum(matched.values()) - sum(done.values()))
     share = min(1.0, left / max(1, sum(more.values())))
     return {k: count + int(share * more[k]) for k, count in done.items()}

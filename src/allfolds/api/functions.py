@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from allfolds.api.running import Prepared, plan_for, scored, without_missing, working
+from allfolds.api.running import Prepared, without_missing
+from allfolds.api.single import plan_for, scored, working
 from allfolds.engines import Method, Options
 from allfolds.errors import listing
 from allfolds.hypotheses import Data, Hypothesis

@@ -1,23 +1,22 @@
 """From hypotheses and data to a result. Every refusal comes before the first long computation."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from allfolds.api import effort, screening
-from allfolds.api.ends import ends_of, plan_ends
-from allfolds.api.posterior import marginals_of
+from allfolds.api import screening
+from allfolds.api.effort import Unfinished, go_on
+from allfolds.api.ends import ends_of
+from allfolds.api.single import plan_for, scored, working, working_on
 from allfolds.arrays import Floats
-from allfolds.engines import Ends, Estimate, Options, Plan, plan
-from allfolds.engines.estimate import Paused
+from allfolds.engines import Estimate, Options, Plan
 from allfolds.errors import InputError, listing, located
 from allfolds.hypotheses import Data, Hypothesis
 from allfolds.hypotheses.regression.subsets import Member, Subsets
 from allfolds.hypotheses.rivals import Rival, common_data, expanded, prior_of, require_comparable
-from allfolds.numerics.threads import Workers, available_cores, serial_blas
+from allfolds.numerics.threads import serial_blas
 from allfolds.results.comparison import Comparison
 from allfolds.results.curve import SCREENED, Curve
 
@@ -94,15 +93,14 @@ class Prepared:
             for name in (name for name in self.hypotheses if name not in screened):
                 with located(f"hypothesis {name!r}"):
                     plans[name] = self._plan_of(name)
-        if not self.curve:
-            return self._comparison(dict(self._first_pass(plans, cores, {})), screened)
-        if ranked:
+        if self.curve and ranked:
             ranked(self._comparison(self._ends(plans, cores), screened))
         # So that one hypothesis is not refused after the long work on another.
-        for name in plans:
-            with _on(name, cores) as workers:
+        for name in plans if self.curve else ():
+            with working_on(name, cores) as workers:
                 plans[name].try_out(workers)
-        return self._with_curves(plans, screened, cores)
+        curves, unfinished = self._scored(plans, cores)
+        return go_on(self._comparison(curves, screened), unfinished, cores)
 
     def _screened(self, cores: int | None) -> dict[str, Curve]:
         with working("Ranking", cores) as workers:
@@ -116,59 +114,27 @@ class Prepared:
     def _ends(self, plans: Mapping[str, Plan], cores: int | None) -> dict[str, Curve]:
         curves = {}
         for name, work in plans.items():
-            with _on(name, cores) as workers:
+            with working_on(name, cores) as workers:
                 curves[name] = Curve(ends_of(work, workers), self.data.labels)
         return curves
 
-    def _first_pass(
-        self, plans: dict[str, Plan], cores: int | None, unfinished: dict[str, tuple[Plan, Paused]]
-    ) -> Iterator[tuple[str, Curve]]:
-        """Each plan is taken out of `plans` and let go, unless it is put among the `unfinished`."""
+    def _scored(
+        self, plans: dict[str, Plan], cores: int | None
+    ) -> tuple[dict[str, Curve], dict[str, Unfinished]]:
+        """Each plan is taken out of `plans` and let go, unless its sampling may have to go on."""
+        curves = {}
+        unfinished = {}
+        crowded = screening.is_crowded(self.members, self.data.d)
         for name in list(plans):
             work = plans.pop(name)
-            with _on(name, cores) as workers:
+            with working_on(name, cores) as workers:
                 curve, paused = scored(work, self.data, workers, curve=self.curve)
+            if crowded and isinstance(curve.estimate, Estimate):
+                curve = replace(curve, estimate=curve.estimate.compact())
+            curves[name] = replace(curve, form=self.hypotheses[name].form(self.data))
             if paused:
-                unfinished[name] = work, paused
-            curve = replace(curve, form=self.hypotheses[name].form(self.data))
-            curve = self._holding(curve, curve.estimate)
-            yield name, curve
-
-    def _holding(self, curve: Curve, estimate: Estimate | Ends) -> Curve:
-        if isinstance(estimate, Ends):
-            return replace(curve, estimate=estimate)
-        estimate = replace(estimate, paused=None)
-        crowded = screening.is_crowded(self.members, self.data.d)
-        return replace(curve, estimate=estimate.compact() if crowded else estimate)
-
-    def _with_curves(
-        self, plans: dict[str, Plan], screened: dict[str, Curve], cores: int | None
-    ) -> Comparison:
-        unfinished: dict[str, tuple[Plan, Paused]] = {}
-        curves = dict(self._first_pass(plans, cores, unfinished))
-
-        def done() -> effort.Sweeps:
-            return {name: paused.sweeps for name, (_, paused) in unfinished.items()}
-
-        def resume(wanted: effort.Sweeps) -> Comparison:
-            for name, sweeps in wanted.items():
-                work, paused = unfinished[name]
-                with _on(name, cores) as workers:
-                    estimate = work.resume(paused, sweeps, workers)
-                curves[name] = self._holding(curves[name], estimate)
-                reached = {k: max(count, sweeps[k]) for k, count in paused.sweeps.items()}
-                unfinished[name] = work, estimate.paused or paused._replace(sweeps=reached)
-            return self._comparison(dict(curves), screened)
-
-        result = resume(effort.to_match(done()))
-        matched = done()
-        for _ in range(effort.ROUNDS if unfinished else 0):
-            with serial_blas():
-                wanted = effort.to_settle(result, done(), matched)
-            if not wanted:
-                break
-            result = resume(wanted)
-        return result
+                unfinished[name] = Unfinished(work, paused)
+        return curves, unfinished
 
     def _comparison(self, curves: dict[str, Curve], screened: dict[str, Curve]) -> Comparison:
         by_name = dict(zip(self.hypotheses, self.prior, strict=True))
@@ -181,45 +147,6 @@ class Prepared:
             kind = "row" if self.data.group is None else "group"
             raise InputError(f"the data rule out every hypothesis ({kind}s: {'; '.join(causes)})")
         return result
-
-
-@contextmanager
-def working(label: str, cores: int | None) -> Iterator[Workers]:
-    if cores is not None and not (isinstance(cores, int) and cores >= 1):
-        raise InputError(f"cores must be a whole number, at least 1, not {cores!r}")
-    with serial_blas(), Workers(cores or available_cores(), label) as workers:
-        yield workers
-
-
-@contextmanager
-def _on(name: str, cores: int | None) -> Iterator[Workers]:
-    """Work on one hypothesis, whose name its progress and any refusal carry."""
-    with located(f"hypothesis {name!r}"), working(name, cores) as workers:
-        yield workers
-
-
-def plan_for(hypothesis: Hypothesis, data: Data, options: Options, *, curve: bool) -> Plan:
-    if not isinstance(curve, bool | np.bool_):
-        raise InputError(f"curve must be True or False, not {curve!r}")
-    return (plan if curve else plan_ends)(hypothesis.bind(data), options)
-
-
-def scored(work: Plan, data: Data, workers: Workers, *, curve: bool) -> tuple[Curve, Paused | None]:
-    """One hypothesis's result, and its sampling if that can go on."""
-    estimate = work.with_columns(work.run(workers), workers) if curve else ends_of(work, workers)
-    paused = None
-    if isinstance(estimate, Estimate):
-        paused = estimate.paused
-        estimate = replace(estimate, paused=None)
-    result = Curve(
-        estimate,
-        data.labels,
-        work.binding.notes,
-        parameters=work.binding.parameters,
-        from_frequencies=data.repeats is not None,
-        marginals=marginals_of(work, workers),
-    )
-    return result, paused
 
 
 def columns_used(data: Data, hypotheses: Iterable[Rival]) -> set[str | None]:
