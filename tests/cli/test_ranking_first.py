@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.workflows import Workflow
+from support.workflows import run_due
 
 import allfolds as af
 from allfolds.engines import Plan
+from allfolds.pipeline.planning.project import Project
 
 FILE = (
     "data: t.csv\noutcome: y\nhypotheses:\n"
@@ -64,10 +65,9 @@ def test_the_files_are_written_though_the_reader_has_gone():
     assert Path("brief-results/summary.csv").exists()
 
 
-def test_the_workflow_takes_a_comparison_without_the_curve(tmp_path):
-    flow = Workflow(tmp_path)
-    Path("mine.yaml").write_text("comparisons: [brief.yaml]\nstudies: []\n")
-    flow.run("all", cores=1)
+def test_the_workflow_takes_a_comparison_without_the_curve():
+    ran = run_due(Project({"comparisons": ["brief.yaml"], "studies": []}), without=())
+    assert ran == {"run_comparison": 1, "draw_comparison": 1}
     folder = Path("results/comparisons/brief")
     assert af.load(folder).ranking("loo") == ["vague", "zero"]
     assert (folder / "figures/report.html").exists()
