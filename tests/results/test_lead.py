@@ -72,6 +72,12 @@ def test_work_goes_only_to_the_scales_and_rivals_in_doubt(gap, mcse, scales):
     assert effort.to_settle(result, done, done) == expected
 
 
+def test_a_scale_that_has_had_many_sweeps_does_not_take_the_budget():
+    done = {"new": KNOTS | {4: 80}}
+    wanted = effort.to_settle(comparison(old=(0, 0), new=(0, 0.1)), done, done)
+    assert wanted == {"new": dict.fromkeys(KNOTS, 8) | {4: 80}}
+
+
 def test_a_doubt_that_never_clears_ends_with_the_budget():
     result = comparison(old=(0, 0), new=(0, 0.1))
     matched = done = {"new": KNOTS}

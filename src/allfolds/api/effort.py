@@ -8,6 +8,7 @@ error hides who leads. All is counted in sweeps, so that the result is the same 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from statistics import median_low
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from allfolds.results.units import per_nat
 #: The number of sweeps at each scale k that is sampled, for each hypothesis that can go on.
 Sweeps = Mapping[str, Mapping[int, int]]
 
-#: A round multiplies a scale's sweeps by at most this, which halves its error.
+#: A round multiplies a typical scale's sweeps by this, which halves its error.
 GROWTH = 4
 #: The rounds that follow the catching up.
 ROUNDS = 2
@@ -96,10 +97,12 @@ def to_settle(result: Comparison, done: Sweeps, matched: Sweeps) -> Sweeps:
     wanted = {name: dict(own) for name, own in done.items()}
     for pair, doubt in _doubts(result):
         rivals = [name for name in (pair.hypothesis, pair.reference) if name in done]
-        for name in rivals:
-            for k in _knots_around(doubt, list(done[name])):
-                fewest = min(done[each].get(k, done[name][k]) for each in rivals)
-                wanted[name][k] = max(wanted[name][k], GROWTH * fewest)
+        places = [(name, k) for name in rivals for k in _knots_around(doubt, list(done[name]))]
+        # One level for all keeps the two rivals paired. It also leaves alone a noisy scale that has
+        # had many sweeps, where a halving of the error would take the whole budget.
+        level = GROWTH * median_low(done[name][k] for name, k in places) if places else 0
+        for name, k in places:
+            wanted[name][k] = max(wanted[name][k], level)
     return {
         name: affordable
         for name, own in wanted.items()

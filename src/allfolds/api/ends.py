@@ -1,5 +1,7 @@
 """The evidence and LOO without the curve, by the quickest route for each structure."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from allfolds.arrays import Floats
@@ -54,7 +56,8 @@ def ends_of(work: Plan, workers: Workers) -> Ends | Estimate:
             without[j] = structure.log_evidence(np.delete(every, j))
             workers.advance(1)
         return _exact(binding, whole, whole - without)
-    return (plan_ends(binding, Options()) if binding.closed_form else work).ends(workers)
+    quickest = plan_ends(binding, Options()) if binding.closed_form else work
+    return replace(quickest.ends(workers), engine=ENDS_ONLY)
 
 
 def _exact(binding: Binding, log_evidence: float, loo: Floats) -> Ends:

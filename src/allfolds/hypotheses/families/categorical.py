@@ -1,6 +1,7 @@
 """Categories with unknown probabilities."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
@@ -19,7 +20,15 @@ from allfolds.numerics.compiled import compiled
 from allfolds.numerics.saddle_point import log_rising
 from allfolds.schema import Positive, require_distinct
 from allfolds.spelling import category, labels_as_outcomes
-from allfolds.structures import Additive, Binding, ClosedForm, Margins, exact_probes
+from allfolds.structures import (
+    Additive,
+    Binding,
+    ClosedForm,
+    Marginal,
+    Marginals,
+    Margins,
+    exact_probes,
+)
 
 MAX_CELLS = 20_000_000
 NEGLIGIBLE = 1e-18
@@ -46,7 +55,17 @@ class DirichletCategorical(Exchangeable):
     def _bind(self, data: Data) -> Binding:
         codes = data.places_among(list(self.alpha))
         data.require(codes >= 0, f"a category in alpha ({listing(self.alpha)})")
-        return bind_categories(data, codes, np.array(list(self.alpha.values())))
+        binding = bind_categories(data, codes, np.array(list(self.alpha.values())))
+        return replace(binding, posterior=lambda _: self._posterior(codes))
+
+    def _posterior(self, codes: Ints) -> Marginals:
+        """Each probability of a Dirichlet distribution has a beta distribution."""
+        shapes = np.bincount(codes, minlength=len(self.alpha)) + list(self.alpha.values())
+        # The others' sum is not taken as a difference, which a tiny alpha would not survive.
+        return {
+            f"p[{name}]": Marginal.beta(shapes[place], np.delete(shapes, place).sum())
+            for place, name in enumerate(self.alpha)
+        }
 
     def _draw(self, rng: np.random.Generator, data: Data, fixed: Fixed) -> Outcomes:
         names = sorted(self.alpha)
