@@ -95,7 +95,7 @@ class CoefficientPriors(Parametric):
         own[..., : len(self.resolution)] *= factors
         return own
 
-    def _natural(self, theta: Floats) -> Floats:
+    def natural(self, theta: Floats) -> Floats:
         widths, spreads = self._widths_and_spreads(theta)
         steps = widths / spreads
         natural = self._scaled(theta, steps)
@@ -126,7 +126,7 @@ class CoefficientPriors(Parametric):
         return np.asarray(total + self.prior.log_density(theta[..., self.unit.dimension :]))
 
     def log_likelihood(self, theta: Floats, subsets: Ints) -> Floats:
-        return self.unit.log_likelihood(self._natural(theta), subsets)
+        return self.unit.log_likelihood(self.natural(theta), subsets)
 
     def with_tighter_guards(self, factor: float) -> Parametric:
         unit = self.unit.with_tighter_guards(factor) or self.unit
@@ -136,13 +136,13 @@ class CoefficientPriors(Parametric):
         return replace(self, unit=self.unit.for_differences())
 
     def scores(self, theta: Floats, given: Ints, held: Ints) -> Floats:
-        return self.unit.scores(self._natural(theta), given, held)
+        return self.unit.scores(self.natural(theta), given, held)
 
     def scores_within(self, theta: Floats, given: Ints, held: Ints) -> Floats:
-        return self.unit.scores_within(self._natural(theta), given, held)
+        return self.unit.scores_within(self.natural(theta), given, held)
 
     def conditionals(self, theta: Floats, given: Ints, held: Ints | None) -> tuple[Floats, Floats]:
-        return self.unit.conditionals(self._natural(theta), given, held)
+        return self.unit.conditionals(self.natural(theta), given, held)
 
     def evaluations(self, given: int, held: int = 0) -> float:
         return self.unit.evaluations(given, held) + 6 * self.dimension
