@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import special, stats
-from support import ROOT
 from support.agreement import assert_agrees
 
 import allfolds as af
@@ -244,22 +243,21 @@ def test_defaults_that_ignore_the_outcome_are_accepted_with_a_note(bmb):
     assert any("Bambi chose the priors of Intercept, x." in note for note in curve.notes)
 
 
-def test_a_large_multilevel_model_that_is_not_built_in_is_refused_with_the_obstacle(bmb, model_of):
-    rows = pd.read_csv(ROOT / "resources/sleepstudy.csv")
+def test_group_effects_that_are_not_integrated_out_have_a_note_with_the_obstacle(bmb, model_of):
     shifted = bmb.Prior("Normal", mu=1, sigma=bmb.Prior("HalfNormal", sigma=1))
     obstacles = {
-        "its family is gamma": ("(1|Subject)", {"family": "gamma"}),
-        "one random_intercept and no random_slope": ("(Days|Subject)", {"family": "t"}),
-        "prior of Days is Laplace": (
-            "Days + (1|Subject)",
-            {"priors": {"Days": bmb.Prior("Laplace", mu=0, b=1)}},
+        "its family is laplace": ("(1|site)", {"family": "laplace", "priors": {"b": 1}}),
+        "one random_intercept and no random_slope": ("(x|site)", {"family": "t"}),
+        "prior of x is Laplace": (
+            "x + (1|site)",
+            {"priors": {"x": bmb.Prior("Laplace", mu=0, b=1)}},
         ),
-        "not a Normal with mu=0": ("(1|Subject)", {"priors": {"1|Subject": shifted}}),
+        "not a Normal with mu=0": ("(1|site)", {"priors": {"1|site": shifted}}),
     }
     for cause, (terms, options) in obstacles.items():
-        options["priors"] = {"group_specific": stated(bmb)["1|site"]} | options.get("priors", {})
-        with pytest.raises(af.InputError, match=f"for each group.*{cause}"):
-            af.from_bambi(model_of(f"Reaction ~ {terms}", rows, **options))
+        notes = af.from_bambi(model_of(f"y ~ {terms}", **options)).notes
+        assert "group effects are sampled" in notes[-1]
+        assert cause in notes[-1]
 
 
 def test_what_has_no_evidence_is_refused(bmb, model_of):

@@ -1,8 +1,10 @@
 """PyMC's composite and constrained distributions, against derivations that do not use PyMC."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special, stats
+from support import ROOT
 from support.agreement import assert_agrees
 
 import allfolds as af
@@ -118,3 +120,50 @@ def test_an_lkj_prior_on_a_covariance(pm):
     ]
     curve = af.decompose(af.from_pymc(model), TRIPLES[:, :2])
     assert_agrees(curve, by_quadrature(prior * weights, rows))
+
+
+@pytest.mark.parametrize("centre", [0.5, 3.1])
+def test_an_angle_lies_on_one_turn(pm, centre):
+    # Around 3.1, the posterior lies on both sides of the cut at ±π.
+    y = np.angle(np.exp(1j * (centre + Y - Y.mean())))
+    with pm.Model() as model:
+        pm.VonMises("y", pm.VonMises("direction", 2, 0.7), 2, observed=y)
+    direction, weights = nodes((-np.pi, np.pi))
+    prior = stats.vonmises.pdf(direction, 0.7, 2)
+    rows = [stats.vonmises.pdf(each, 2, direction) for each in y]
+    assert_agrees(af.decompose(af.from_pymc(model), y), by_quadrature(prior * weights, rows))
+
+
+def assert_evidence(curve, exact, error=0.0):
+    assert curve.log_evidence_mcse < 0.05
+    assert abs(curve.log_evidence - exact) <= 4.5 * np.hypot(curve.log_evidence_mcse, error)
+
+
+def test_a_gamma_regression_is_the_built_in_one(pm):
+    trees = pd.read_csv(ROOT / "resources/trees.csv")
+    trees["x"] = np.log(trees["Girth"] / 13)
+    with pm.Model() as model:
+        beta = pm.Normal("beta", 2, 2, shape=2)
+        shape = pm.Gamma("shape", 2, 0.02)
+        mean = pm.math.exp(beta[0] + beta[1] * trees["x"].to_numpy())
+        pm.Gamma("y", shape, shape / mean, observed=trees["Volume"])
+    built_in = af.GammaRegression(
+        "x", 2, 2, shape={"distribution": "gamma", "shape": 2, "rate": 0.02}
+    )
+    rivals = {"pymc": af.from_pymc(model), "built in": built_in}
+    found, exact = af.compare(rivals, trees, "Volume", tolerance=0.2).curves.values()
+    assert_evidence(found, exact.log_evidence, exact.log_evidence_mcse)
+    assert (np.abs(found.scores - exact.scores) <= 4.5 * np.hypot(found.mcse, exact.mcse)).all()
+
+
+def test_a_non_centred_meta_analysis(pm):
+    y, errors = pd.read_csv(ROOT / "resources/bcg.csv")[["log_ratio", "se"]].to_numpy().T
+    with pm.Model() as model:
+        effects = pm.Normal("mean", 0, 1) + pm.HalfNormal("sd", 0.5) * pm.Normal("z", shape=13)
+        pm.Normal("y", effects, errors, observed=y)
+    mean, sd, weights = nodes((-6, 6), (0, 3), count=200)
+    prior = stats.norm.pdf(mean) * stats.halfnorm.pdf(sd, scale=0.5) * weights
+    rows = stats.norm.pdf(y[:, None], mean, np.hypot(errors[:, None], sd))
+    curve = af.decompose(af.from_pymc(model), y, tolerance=0.2)
+    assert_evidence(curve, np.log(rows.prod(axis=0) @ prior))
+    assert abs(curve.scores[0] - np.log(rows @ prior).mean()) <= 4.5 * curve.mcse[0]

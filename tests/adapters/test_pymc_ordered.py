@@ -1,7 +1,5 @@
 """Normals under PyMC's ordered transform, whose prior lacks its normalising constant."""
 
-import importlib
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,13 +11,6 @@ from allfolds.hypotheses import Data
 pytestmark = pytest.mark.interop
 
 GRADES = pd.DataFrame({"y": pd.Categorical(list("abcdbc"), ordered=True)})
-
-
-@pytest.fixture(autouse=True)
-def uncompiled():
-    """NumPy evaluates these small graphs in less time than they take to compile."""
-    with importlib.import_module("pytensor").config.change_flags(mode="FAST_COMPILE"):
-        yield
 
 
 def test_the_prior_is_normalised_and_a_later_prior_reads_its_draws(pm):

@@ -1,11 +1,11 @@
-"""A PyMC likelihood on some rows, and which of its priors need no check."""
+"""A PyMC likelihood on some of its rows."""
 
 import importlib
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import special, stats
+from scipy import signal, sparse, special, stats
 
 import allfolds as af
 
@@ -42,63 +42,64 @@ MODELS = {
         lambda pm, b: pm.Normal("y", 0, 1 + X @ b, observed=Y),
         lambda b: np.nan_to_num(stats.norm.logpdf(Y, 0, 1 + X @ b), nan=-np.inf),
     ),
+    "pairs": (
+        lambda pm, b: pm.MvNormal("y", Y[:, None] * b, np.eye(2) + 1, observed=X),
+        lambda b: stats.multivariate_normal.logpdf(X - Y[:, None] * b, cov=np.eye(2) + 1),
+    ),
+}
+#: In these a row reads other rows' predictors, so all the rows are computed.
+MIXING = {
     "running sum": normal(lambda b: (X @ b).cumsum()),
+    "reversed": normal(lambda b: np.exp(X @ b)[::-1] ** 2),
+    "shuffled": normal(lambda b: np.exp(X @ b).cumsum()[[2, 0, 1, 5, 3, 3]]),
+    "largest": normal(lambda b: X @ b - (X @ b).max()),
+    "square matrix": normal(lambda b: np.tri(6) @ np.exp(X @ b)),
+    "reshaped": normal(lambda b: np.exp(X * b).reshape((2, 6)).sum(axis=0)),
 }
 
 
-def assert_terms(pm, name):
-    likelihood, exact = MODELS[name]
+def terms_of(pm, likelihood):
     with pm.Model() as model:
         likelihood(pm, pm.Normal("b", 0, 0.1, shape=2))
-    terms = af.from_pymc(model).terms
+    return af.from_pymc(model).terms
+
+
+def assert_terms(terms, exact):
     expected = [[exact(b)[rows] for b in draws] for draws, rows in zip(THETA, ROWS, strict=True)]
     assert_allclose(terms(THETA, ROWS).mT, expected, rtol=1e-6)
-    return terms
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_only_the_rows_asked_for_are_computed(pm, name):
-    assert assert_terms(pm, name).always == (6 if name == "running sum" else 0)
+@pytest.mark.parametrize("name", MODELS | MIXING)
+def test_only_the_rows_asked_for_are_computed_unless_rows_mix(pm, name, monkeypatch):
+    likelihood, exact = (MODELS | MIXING)[name]
+    terms = terms_of(pm, likelihood)
+    assert (terms.program.width < len(Y)) == (name in MODELS)
+    assert_terms(terms, exact)
+    # So little room that the subsets, the rows and the draws are all split.
+    monkeypatch.setattr("allfolds.adapters.pymc_program.NUMBERS_AT_ONCE", 4)
+    monkeypatch.setattr("allfolds.adapters.pymc_rows.ROWS_AT_ONCE", 1)
+    assert_terms(terms, exact)
 
 
-def test_a_wrong_rewrite_is_not_used(pm, monkeypatch):
-    batches = importlib.import_module("allfolds.adapters.pymc_batches")
-    right = batches.RowSelector
-    monkeypatch.setattr(batches, "RowSelector", lambda rows, *rest: right(5 - rows, *rest))
-    # So little room that the draws of one subset are split too.
-    monkeypatch.setattr(batches, "NUMBERS_AT_ONCE", 18)
-    assert assert_terms(pm, "product").always == 6
+def test_a_scan_and_a_sparse_matrix_are_computed_in_compiled_loops(pm):
+    pytensor = importlib.import_module("pytensor")
+    design = importlib.import_module("pytensor.sparse").as_sparse_variable(sparse.csr_matrix(X))
+
+    def likelihood(pm, b):
+        steps = pytensor.sparse.structured_dot(design, b[:, None])[:, 0]
+        mean = pytensor.scan(lambda x, last: last / 2 + x, steps, b[0], return_updates=False)
+        pm.Normal("y", mean, observed=Y)
+
+    def exact(b):
+        return stats.norm.logpdf(Y, signal.lfilter([1], [1, -0.5], X @ b, zi=[b[0] / 2])[0])
+
+    assert_terms(terms_of(pm, likelihood), exact)
 
 
-def test_the_quick_softplus_keeps_its_relative_accuracy(pm):
-    x, values = pm.Normal.dist(shape=3).type(), np.array([[-700, -30, -1e-9], [0, 0.3, 800]])
-    mode = importlib.import_module("allfolds.adapters.pymc_softplus").quick_mode()
-    function = pm.compile([x], pm.math.log1pexp(x), mode=mode)
-    assert "softplus" not in function.dprint(file="str").lower()
-    assert_allclose([function(each) for each in values], np.logaddexp(0, values), rtol=1e-9)
+def test_an_array_whose_length_depends_on_the_parameters_is_refused(pm):
+    def likelihood(pm, b):
+        positive = (X @ b)[X @ b > 0.02]
+        pm.Normal("y", np.linspace(-1, 1, 7) @ (np.arange(7) > positive.shape[0]), observed=Y + 9)
 
-
-def narrowed(pm):
-    return pm.distributions.transforms.Interval(0.0, 0.999)
-
-
-PRIORS = {
-    "normal": (True, lambda pm: pm.Normal("m", 0, pm.HalfCauchy("sd", 1))),
-    "bounded": (True, lambda pm: pm.Uniform("m", 0, pm.Beta("top", 2, 2))),
-    "heavy tails": (True, lambda pm: pm.StudentT("m", nu=pm.Gamma("df", 2, 1))),
-    "vector": (True, lambda pm: pm.MvNormal("m", np.zeros(2), np.eye(2))),
-    "simplex": (False, lambda pm: pm.Dirichlet("m", np.ones(3))),
-    "circle": (False, lambda pm: pm.VonMises("m", 0, 1)),
-    "table": (False, lambda pm: pm.Interpolated("m", Y, np.ones(6))),
-    "own transform": (False, lambda pm: pm.Uniform("m", 0, 1, default_transform=narrowed(pm))),
-    "own density": (False, lambda pm: pm.CustomDist("m", logp=lambda x: -(x**2))),
-}
-
-
-@pytest.mark.parametrize("name", PRIORS)
-def test_only_a_prior_that_is_sure_to_be_normalised_is_trusted(pm, name):
-    trusted, prior = PRIORS[name]
-    with pm.Model() as model:
-        prior(pm)
-    graphs = importlib.import_module("allfolds.adapters.pymc_graphs")
-    assert graphs.prior_is_normalised(model, ordered={}) == trusted
+    with pytest.raises(af.InputError, match="shape depends on the parameters"):
+        terms_of(pm, likelihood)

@@ -101,13 +101,17 @@ def from_bambi(model: Any, *, assume_normalised: bool = False) -> Hypothesis:
     _require_predictors_free_of_outcome(model)
     _require_scorable_outcome(model)
     require_priors_free_of_outcome(model)
+    parts = model.conditional_parameters.values()
+    notes = _notes(model)
     equivalent: Hypothesis
     try:
         equivalent, design = as_regression(model)
         observed = design[OUTCOME].to_numpy()
         sides = equivalent.censored_sides(Data(design, OUTCOME))
     except NotBuiltInError as obstacle:
-        equivalent = tied = through_pymc(model, str(obstacle), assume_normalised)
+        equivalent = tied = through_pymc(model, assume_normalised)
+        if any(part.group_specific_terms for part in parts):
+            notes += (f"The group effects are sampled, which is slow, because {obstacle}.",)
         design = pd.DataFrame(index=range(len(tied.observed)))
         observed = tied.observed
         sides = tied.sides
@@ -115,7 +119,6 @@ def from_bambi(model: Any, *, assume_normalised: bool = False) -> Hypothesis:
     is_coded = response.categorical and observed.ndim == 1
     has_success = is_coded and response.success is not None
     levels = response.levels if is_coded and not has_success else None
-    parts = model.conditional_parameters.values()
     return (DiscreteBambiModel if equivalent.discrete else BambiModel)(
         observed=observed,
         sides=sides,
@@ -124,7 +127,7 @@ def from_bambi(model: Any, *, assume_normalised: bool = False) -> Hypothesis:
         variables=sorted({name for part in parts for name in part.design.model.var_names}),
         levels=tuple(map(category, levels or ())),
         success=category(response.success) if has_success else None,
-        notes=_notes(model),
+        notes=notes,
     )
 
 

@@ -11,9 +11,7 @@ from allfolds.errors import InputError, listing
 ONE_COLUMN = "Give each group-specific slope a numeric column of its own, such as I(x * z) for x:z"
 
 
-def through_pymc(model: Any, obstacle: str, assume_normalised: bool) -> TiedHypothesis:
-    from allfolds.adapters.pymc_levels import TooManyEffectsError
-
+def through_pymc(model: Any, assume_normalised: bool) -> TiedHypothesis:
     if misbuilt := misbuilt_terms(model):
         raise InputError(f"Bambi does not build {listing(misbuilt)} as written. {ONE_COLUMN}")
     graph = _graph(model)
@@ -21,11 +19,6 @@ def through_pymc(model: Any, obstacle: str, assume_normalised: bool) -> TiedHypo
         return from_pymc(graph, assume_normalised=assume_normalised)
     except InvalidPriorError as error:
         raise InputError(f"{error.cause}. {_advice_on_validity(model.family)}") from None
-    except TooManyEffectsError as error:
-        raise InputError(
-            f"{error.cause}. from_bambi integrates such effects out of a built-in regression, but "
-            f"this model is not one: {obstacle}"
-        ) from None
 
 
 def has_normal_thresholds(model: Any) -> bool:

@@ -27,8 +27,6 @@ from allfolds.structures import Binding
 
 #: The likelihood is checked at the CHECKED best-fitting of DRAWS draws from the prior.
 DRAWS, CHECKED = 200, 3
-#: The likelihood of some rows is compared with that of all rows at so many of the draws.
-COMPARED = 11
 #: So far below the least log prior of the draws, a θ has no weight that double precision can hold.
 REMOTE = 700.0
 INDEPENDENT = (
@@ -64,8 +62,17 @@ class PyMCModel(TiedHypothesis):
     #: As `Parametric.terms`: by subset, row and draw.
     terms: Callable[[Floats, Ints], Floats]
     dimension: int
+    #: As `named`.
+    to_own_scale: Callable[[Floats], dict[str, Floats]]
     prior_verified: bool
     remote: float
+
+    def named(self, theta: Floats) -> dict[str, Floats]:
+        """The model's free variables on their own scale, from θ by draw and parameter.
+
+        The keys name the elements, as in `sigma`, `beta[0]`, or `beta[age]` if there are `coords`.
+        """
+        return self.to_own_scale(theta)
 
     def _bind(self, data: Data) -> Binding:
         self._require_own_outcomes(data)
@@ -105,22 +112,20 @@ def from_pymc(model: Any, *, assume_normalised: bool = False) -> TiedHypothesis:
     _require_double_precision(model)
     _require_treatable(pm, model)
     from allfolds.adapters.pymc_censoring import stated_sides
-    from allfolds.adapters.pymc_graphs import Densities, prior_is_normalised, prior_sampler
-    from allfolds.adapters.pymc_levels import require_few_effects
-    from allfolds.adapters.pymc_ordered import ordered_priors
+    from allfolds.adapters.pymc_densities import Densities
+    from allfolds.adapters.pymc_parameters import Parameters, prior_is_normalised
 
     with _shapes_explained(), np.errstate(all="ignore"):
-        require_few_effects(model)
-        ordered = ordered_priors(model)
-        densities = Densities(model, ordered)
-        sample_prior = prior_sampler(model, ordered)
-        draws = sample_prior(np.random.default_rng(0), PRIOR_DRAWS)
+        parameters = Parameters(model)
+        densities = Densities(model, parameters)
+        draws = parameters.sample(np.random.default_rng(0), PRIOR_DRAWS)
         theta = draws[:DRAWS]
         observed = np.atleast_1d(densities.observed)
         _require_a_term_for_each_row(densities.shape_of_terms(theta[0]), densities.observed.shape)
         violations = densities.violations(draws)
         require_valid_prior(violations)
-        log_prior, terms = densities.of_particles(theta[:COMPARED])
+        log_prior = densities.log_prior(theta[0])
+        terms = densities.terms(theta[0])
         log_likelihood = _log_likelihood(terms, draws, len(observed))
         fits = terms(theta[None], np.arange(len(observed))[None])[0].T
     with np.errstate(all="ignore"):
@@ -130,6 +135,7 @@ def from_pymc(model: Any, *, assume_normalised: bool = False) -> TiedHypothesis:
         at_best = [partial(of_outcomes, theta[draw]) for draw in best]
         discrete = densities.observed.dtype.kind in "biu"
         _require_independent(at_best, y, discrete)
+        _require_pymcs_values(at_best, fits[best], y)
         sides = None
         if densities.normalised_by_construction():
             sides = stated_sides(model.observed_RVs[0], observed)
@@ -140,14 +146,15 @@ def from_pymc(model: Any, *, assume_normalised: bool = False) -> TiedHypothesis:
             sides = None if discrete else tail_sides(at_best, y)
         require_valid_prior(violations | {"a logp that is not NaN": np.isnan(log_likelihood)})
         least = float(log_prior(theta).min())
-        verified = prior_is_normalised(model, ordered) and bool(np.isfinite(log_prior(theta)).all())
+        verified = prior_is_normalised(model, parameters.ordered) and least > -np.inf
     return (DiscretePyMCModel if discrete else PyMCModel)(
         observed=observed.ravel() if observed.size == len(observed) else observed,
         sides=sides,
-        sample_prior=sample_prior,
+        sample_prior=parameters.sample,
         log_prior=log_prior,
         terms=terms,
         dimension=theta.shape[1],
+        to_own_scale=parameters.named,
         prior_verified=verified,
         remote=least - REMOTE,
     )
@@ -232,10 +239,12 @@ def _require_a_term_for_each_row(terms: tuple[int, ...], observed: tuple[int, ..
 
 def _log_likelihood(terms: Callable[[Floats, Ints], Floats], theta: Floats, size: int) -> Floats:
     """The log likelihood of all `size` rows, at each draw of θ."""
-    from allfolds.adapters.pymc_batches import in_pieces
+    from allfolds.adapters.pymc_program import pieces
 
     rows = np.arange(size)[None]
-    return np.concatenate([terms(some[None], rows)[0].sum(0) for some in in_pieces(theta, size)])
+    # `terms` splits the rows again, and is quickest with many draws.
+    parts = (theta[some] for some in pieces(len(theta), 1 + size // 64))
+    return np.concatenate([terms(each[None], rows)[0].sum(axis=0) for each in parts])
 
 
 def _best_fitting(fits: Floats) -> Ints:
@@ -245,6 +254,19 @@ def _best_fitting(fits: Floats) -> Ints:
     """
     possible = np.isfinite(fits)
     return np.lexsort((-fits.sum(axis=1, where=possible), -possible.sum(axis=1)))[:CHECKED]
+
+
+def _require_pymcs_values(log_densities: Sequence[LogDensity], fits: Floats, y: Floats) -> None:
+    """`fits`, by draw and row, are what the particles will see. `log_densities` are PyMC's own."""
+    expected = np.array([each(y).sum(axis=1) for each in log_densities])
+    # Only `fits` rule out invalid parameters.
+    compared = np.isfinite(fits) & ~np.isnan(expected)
+    if not np.allclose(fits[compared], expected[compared], rtol=1e-5, atol=1e-7):
+        raise InputError(
+            "the likelihood differs from PyMC's when it is computed for many draws at once. Check "
+            "that no array's shape depends on the parameters, as in x[x > 0], or write the model "
+            "as a ParametricModel"
+        )
 
 
 def _require_independent(log_densities: Sequence[LogDensity], y: Floats, integer: bool) -> None:

@@ -9,7 +9,8 @@ import numpy as np
 from pytensor.graph.traversal import ancestors
 from pytensor.tensor.random.type import RandomType
 
-from allfolds.adapters.pymc_graphs import operations, plain_tensor
+from allfolds.adapters.pymc_graphs import plain_tensor
+from allfolds.adapters.pymc_tracing import operations
 from allfolds.arrays import Floats
 
 #: The ends of the names of the operations that put probability on single values.

@@ -1,185 +1,126 @@
-"""A PyTensor graph, rewritten to compute only some rows of its result.
+"""A PyMC likelihood on some of its rows, for subsets that each have rows and draws of their own.
 
-PyMC's likelihood gives all the rows at once, and most subsets are small. So the index is pushed
-down the graph, as a database pushes a filter down a query: f(a, b)[rows] = f(a[rows], b[rows]) for
-an elementwise f, (X β)[rows] = X[rows] β, and u[level][rows] = u[level[rows]]. An operation with no
-such rule is computed whole and then indexed, which is slower and as right.
+PyMC's graph gives all the rows at once, and most subsets are small. So the index of a row is pushed
+down the graph, as a database pushes a filter down a query: f(a, b)[i] = f(a[i], b[i]) for an
+elementwise f, (X β)[i] = X[i] β, and u[level][i] = u[level[i]]. An operation that may mix the rows
+is computed whole and then indexed, which is slower and as right.
 """
 
-from collections.abc import Iterator
-from functools import reduce
 from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
-from pymc.logprob.utils import CheckParameterValue
-from pytensor.graph import graph_replace
-from pytensor.graph.traversal import ancestors
+from pytensor.graph import Apply, Constant
+from pytensor.graph.traversal import toposort
 from pytensor.raise_op import CheckAndRaise
-from pytensor.scalar.basic import LE
-from pytensor.scalar.math import Sigmoid
-from pytensor.tensor.basic import Alloc, Join, MakeVector, ScalarFromTensor
+from pytensor.tensor.basic import Alloc, Join
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
-from pytensor.tensor.math import All, Dot
-from pytensor.tensor.shape import Shape, SpecifyShape
-from pytensor.tensor.subtensor import AdvancedSubtensor, Subtensor
+from pytensor.tensor.math import Dot
+from pytensor.tensor.shape import SpecifyShape
+from pytensor.tensor.subtensor import AdvancedSubtensor
 
-#: By name, since not every version of PyTensor has them as operations.
-ELEMENTWISE = "LogAddExp", "XLogY", "XLog1PY"
+from allfolds.adapters.pymc_operations import LOOK_UPS
+from allfolds.adapters.pymc_program import Program, pieces
+from allfolds.arrays import Floats, Ints
 
-
-def with_known_shapes(graph: Any) -> Any:
-    """Shapes as constants where they are known, since a shape keeps its whole array in a graph."""
-    known = {
-        each: pt.constant(np.array(shape, np.int64))
-        for each in ancestors([graph])
-        if each.owner and isinstance(each.owner.op, Shape)
-        if None not in (shape := each.owner.inputs[0].type.shape)
-    }
-    return graph_replace(graph, known, strict=False)
+#: If each array of such an operation has at most one axis as long as the rows, and the output has
+#: one, then a row of the output reads only that row of the inputs.
+ROW_BY_ROW = Elemwise | DimShuffle | CAReduce | Dot | Alloc | Join | SpecifyShape | CheckAndRaise
+#: So many rows are computed together, and more if there are few draws.
+ROWS_AT_ONCE = 128
 
 
-class RowSelector:
-    """Called with a variable and an axis, it gives the variable at `rows` along that axis."""
+class Terms:
+    """log P(row | θ) by subset, row and draw, from θ by subset, draw and parameter."""
 
-    def __init__(self, rows: Any, theta: Any, size: int) -> None:
-        self._rows, self._theta, self._size = rows, theta, size
-        self._selected: dict[tuple[Any, int], Any] = {}
-        #: Whether some function of θ is still computed for all the rows.
-        self.computes_all = False
+    def __init__(self, theta: Any, by_row: Any) -> None:
+        """`by_row` is the traced graph of all the rows' terms."""
+        row = pt.tensor(dtype="int64", shape=(1,))
+        term = _of_one_row(by_row, row)
+        self.program = Program([theta, row], [term])
 
-    def __call__(self, variable: Any, axis: int | None = 0) -> Any:
-        if axis is None or variable.type.broadcastable[axis]:
-            return variable
-        if (variable, axis) not in self._selected:
-            self._selected[variable, axis] = self._select(variable, axis)
-        return self._selected[variable, axis]
-
-    def _varies(self, variable: Any) -> bool:
-        return self._theta in ancestors([variable])
-
-    def _select(self, variable: Any, axis: int) -> Any:
-        # What θ does not enter is computed once, in compilation, so an index costs least.
-        varies = self._varies(variable)
-        if not varies or (axes := _input_axes(variable, axis)) is None:
-            self.computes_all |= varies
-            return variable[(slice(None),) * axis + (self._rows,)]
-        node = variable.owner
-        inputs = [self(each, own) for each, own in zip(node.inputs, axes, strict=True)]
-        if isinstance(node.op, AdvancedSubtensor):
-            self._narrow_table(node, inputs)
-        self.computes_all |= any(
-            self._varies(each)
-            and self._size in each.type.shape
-            and self._rows not in ancestors([each])
-            for each in inputs
-        )
-        if isinstance(node.op, SpecifyShape):
-            return inputs[0]
-        if isinstance(node.op, CheckParameterValue) and node.op.can_be_replaced_by_ninf:
-            return self._where_valid(inputs[0], inputs[1:], axis)
-        if isinstance(node.op, Alloc):
-            inputs[1 + axis] = self._rows.shape[0]
-        return node.op(*inputs, return_list=True)[variable.index]
-
-    def _narrow_table(self, node: Any, inputs: list[Any]) -> None:
-        """In p[0…n − 1, y], as in a categorical likelihood, each row reads its own row of p."""
-        table, *indices = node.inputs
-        for axis, index in enumerate(indices):
-            if table.type.shape[axis] != self._size or not index.ndim or self._varies(index):
-                continue
-            values = index.eval(mode="FAST_COMPILE")
-            if len(values) == self._size and np.array_equal(values.ravel(), np.arange(self._size)):
-                inputs[0] = self(table, axis)
-                inputs[1 + axis] = pt.shape_padright(pt.arange(self._rows.shape[0]), index.ndim - 1)
-                return
-
-    def _where_valid(self, value: Any, conditions: list[Any], axis: int) -> Any:
-        """PyMC checks all rows' parameters together. Here a row answers only for its own."""
-        flags = []
-        for part in (part for each in conditions for part in conjuncts(each)):
-            own = next((a for a in range(part.ndim) if self._runs_over_rows(part, a)), None)
-            flag = _cheapened(self(part, own)).all(axis=[a for a in range(part.ndim) if a != own])
-            pattern = [0 if a == axis and flag.ndim else "x" for a in range(value.ndim)]
-            flags.append(flag.dimshuffle(pattern))
-        return pt.switch(reduce(pt.and_, flags), value, -np.inf)
-
-    def _runs_over_rows(self, variable: Any, axis: int | None) -> bool:
-        """Judged by its sources, since another axis may have the same length by chance."""
-        if axis is None or variable.type.broadcastable[axis]:
-            return False
-        if (variable, axis) in self._selected:
-            return True
-        axes = _input_axes(variable, axis)
-        return axes is not None and any(map(self._runs_over_rows, variable.owner.inputs, axes))
+    def __call__(self, theta: Floats, rows: Ints) -> Floats:
+        terms = np.empty((*rows.shape, theta.shape[1]))
+        by_parameter = np.ascontiguousarray(theta.transpose(2, 0, 1))[:, :, None]
+        width = self.program.width
+        size = max(width, rows.shape[1])
+        for some in pieces(len(rows), size * theta.shape[1]):
+            for draws in pieces(theta.shape[1], max(width, min(size, ROWS_AT_ONCE))):
+                own = by_parameter[:, some, :, draws]
+                for few in pieces(rows.shape[1], own[0].size):
+                    (values,) = self.program(own, rows[None, some, few, None])
+                    terms[some, few, draws] = values[0]
+        return terms
 
 
-def conjuncts(condition: Any) -> Iterator[Any]:
-    """The arrays that must all be true for a condition to hold."""
-    if condition.owner and isinstance(condition.owner.op, All | MakeVector | ScalarFromTensor):
-        for each in condition.owner.inputs:
-            yield from conjuncts(each)
-    else:
-        yield pt.as_tensor(condition)
-
-
-def _cheapened(condition: Any) -> Any:
-    """Only NaN fails the check that a logistic function is at most 1, so it needs no exp."""
-
-    def is_a(variable: Any, kind: type) -> bool:
-        return isinstance(variable.owner and getattr(variable.owner.op, "scalar_op", None), kind)
-
-    if is_a(condition, LE):
-        chance, bound = condition.owner.inputs
-        known = pt.get_underlying_scalar_constant_value(bound, raise_not_constant=False)
-        if is_a(chance, Sigmoid) and isinstance(known, np.ndarray | np.number) and known == 1:
-            return ~pt.isnan(chance.owner.inputs[0])
-    return condition
-
-
-def _input_axes(variable: Any, axis: int) -> list[int | None] | None:
-    """For each input, its axis that becomes this `axis` of the variable, or None if it has none.
-
-    The whole is None if the operation may mix the entries along that axis.
-    """
-    if variable.owner is None:
-        return None
-    op, inputs = variable.owner.op, variable.owner.inputs
-    rest: list[int | None] = [None] * (len(inputs) - 1)
-    name, batched = type(op).__name__, isinstance(op, Blockwise)
-    if isinstance(op, Elemwise) or (batched and axis < op.batch_ndim(variable.owner)):
-        return [axis] * len(inputs)
-    if name in ELEMENTWISE:
-        return [own if (own := axis - variable.ndim + x.ndim) >= 0 else None for x in inputs]
-    if isinstance(op, CheckAndRaise | SpecifyShape):
-        return [axis, *rest]
-    if isinstance(op, DimShuffle):
-        return [None if op.new_order[axis] == "x" else op.new_order[axis]]
-    if isinstance(getattr(op, "core_op", op), Dot):
-        return [axis, None] if axis == variable.ndim - 2 else [None, axis]
-    if isinstance(op, CAReduce) or name == "LogSumExp":
-        return [
-            [a for a in range(inputs[0].ndim) if a not in np.mod(op.axis, inputs[0].ndim)][axis]
+def _of_one_row(by_row: Any, row: Any) -> Any:
+    """The traced graph of one row's term, in which the axis of the rows has length 1."""
+    (size,) = by_row.type.shape
+    if size == 1:
+        return by_row
+    nodes = list(toposort([by_row]))
+    wanted = {by_row}
+    plans = {}
+    for node in reversed(nodes):
+        if wanted.intersection(node.outputs) and (plan := _inputs_by_row(node, size)):
+            plans[node] = plan
+            wanted.update(x for x, narrow in zip(node.inputs, plan, strict=True) if narrow)
+    narrowed = {each: _indexed(each, row, size) for each in wanted if each.owner not in plans}
+    for node in filter(plans.__contains__, nodes):
+        inputs = [
+            narrowed[x] if narrow else x for x, narrow in zip(node.inputs, plans[node], strict=True)
         ]
-    if name in ("Softmax", "LogSoftmax") and op.axis is not None:
-        return None if axis in np.mod(op.axis, variable.ndim) else [axis]
-    if isinstance(op, Alloc):
-        own = axis - (variable.ndim - inputs[0].ndim)
-        return [own if own >= 0 else None, *rest]
-    if isinstance(op, Join) and op.axis != axis:
-        return [axis] * len(inputs)
-    if isinstance(op, Subtensor) and axis == 0 and op.idx_list[0] == slice(None):
-        return [0, *rest]
-    if isinstance(op, AdvancedSubtensor) and axis == 0:
-        return _look_up_axes(op.idx_list, inputs[1:])
+        if isinstance(node.op, LOOK_UPS) and plans[node][0] and (own := _own_row(node, size)):
+            inputs[own] = pt.constant(np.zeros(inputs[own].type.shape, np.int64))
+        outputs = [_one_row_of(each, size) for each in node.outputs]
+        Apply(node.op, inputs, outputs).tag = node.tag
+        narrowed.update(zip(node.outputs, outputs, strict=True))
+    return narrowed[by_row]
+
+
+def _inputs_by_row(node: Any, size: int) -> list[bool] | None:
+    """Which inputs are read at the output's row alone. None if the operation may mix the rows."""
+    op = node.op
+    counts = [getattr(each.type, "shape", ()).count(size) for each in node.inputs]
+    if max(counts) > 1 or any(getattr(x.type, "shape", ()).count(size) != 1 for x in node.outputs):
+        return None
+    plan = [count == 1 for count in counts]
+    if isinstance(op, LOOK_UPS):
+        if any(each.dtype == "bool" for each in node.inputs[1:]):
+            return None
+        plan[0] = plan[0] and (
+            _index_of_rows(node, size) == slice(None) or bool(_own_row(node, size))
+        )
+    elif isinstance(op, Blockwise) and not isinstance(op.core_op, Dot):
+        if any(size in each.type.shape[op.batch_ndim(node) :] for each in node.inputs):
+            return None
+    elif not isinstance(getattr(op, "core_op", op), ROW_BY_ROW):
+        return None
+    return plan if any(plan) or isinstance(op, Alloc) else None
+
+
+def _index_of_rows(node: Any, size: int) -> Any:
+    """In a look-up, the entry for the table's axis of rows: a slice, or the number of an index."""
+    axis = node.inputs[0].type.shape.index(size)
+    return node.op.idx_list[axis] if axis < len(node.op.idx_list) else slice(None)
+
+
+def _own_row(node: Any, size: int) -> int | None:
+    """Which input is 0, …, n − 1 in p[0…n − 1, y], by which each row reads its own row of p."""
+    if isinstance(entry := _index_of_rows(node, size), int):
+        index = node.inputs[1 + entry]
+        if isinstance(index, Constant) and size in index.type.shape:
+            return 1 + entry if np.array_equal(index.data.ravel(), np.arange(size)) else None
     return None
 
 
-def _look_up_axes(entries: Any, indices: list[Any]) -> list[int | None] | None:
-    """For u[i, j, …] with integers first, whose first axis is that of the index arrays."""
-    leading = list(entries[: len(indices)]) == list(range(len(indices)))
-    if not leading or any(each.dtype == "bool" for each in indices):
-        return None
-    deepest = max(each.ndim for each in indices)
-    return [None, *(0 if each.ndim == deepest else None for each in indices)] if deepest else None
+def _indexed(variable: Any, row: Any, size: int) -> Any:
+    index = (slice(None),) * variable.type.shape.index(size) + (0,)
+    return Apply(AdvancedSubtensor(index), [variable, row], [_one_row_of(variable, size)]).out
+
+
+def _one_row_of(variable: Any, size: int) -> Any:
+    return pt.tensor(
+        dtype=variable.dtype, shape=[1 if n == size else n for n in variable.type.shape]
+    )
