@@ -220,6 +220,10 @@ TREATABLE = {
             CENSORED, *(f(Y, 0, np.exp(-m)) for f in (stats.expon.logsf, stats.expon.logpdf))
         ),
     ),
+    "custom with a mask": (
+        custom(lambda pm, y, m: normal(pm, y, m)[y > 1].set(normal(pm, -y[y > 1], -m)), Y),
+        lambda m: stats.norm.logpdf(Y, m),
+    ),
     "custom Poisson": (custom(poisson, COUNTS), lambda m: stats.poisson.logpmf(COUNTS, np.exp(m))),
     "custom Bernoulli": (
         custom(bernoulli, SUCCESS),

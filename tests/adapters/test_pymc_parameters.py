@@ -39,6 +39,21 @@ def test_draws_follow_a_hierarchy_and_are_named_on_their_own_scale(pm):
     assert np.abs(np.corrcoef(uniforms) - np.eye(5)).max() < 0.025
 
 
+def test_a_rare_invalid_parameter_of_a_prior_does_not_stop_a_million_draws(pm):
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("m", 0, pm.Normal("sd", 4.2, 1)), observed=Y)
+    sd, m = af.from_pymc(model).sample_prior(np.random.default_rng(0), 1_000_000).T
+    assert sd.min() > 0
+    assert np.std(m / sd) == pytest.approx(1, abs=0.004)
+
+
+def test_a_prior_whose_draws_round_to_its_edge_is_refused(pm):
+    with pm.Model() as model:
+        pm.Normal("y", 0, tau=pm.Gamma("precision", 0.001, 0.001), observed=Y)
+    with pytest.raises(af.InputError, match="lie on its edge"):
+        af.from_pymc(model)
+
+
 @pytest.mark.filterwarnings("ignore:Numba will use object mode")
 def test_a_users_sampler_is_given_one_draw_at_a_time(pm):
     def random(centre, rng, size):

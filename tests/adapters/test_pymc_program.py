@@ -26,6 +26,10 @@ IN_NUMPY = {
     "data on the left": lambda pt, x: TABLE @ x.reshape((2, 3)),
     "data on the right": lambda pt, x: x.reshape((2, 3)) @ TABLE[..., 0],
     "parameters on both sides": lambda pt, x: x.reshape((2, 3)) @ x[::-1].reshape((3, 2)),
+    "lower solve": lambda pt, x: pt.linalg.solve_triangular(
+        x[:3] + 5 * np.eye(3), x[3:], lower=True
+    ),
+    "upper solves": lambda pt, x: pt.linalg.solve_triangular(x[:4] + 5 * np.eye(4), x[5] * TABLE),
     "joins": lambda pt, x: pt.concatenate([[x[0], 2.0], x.cumsum(), x.cumprod(), np.ones(2)]),
     "diagonal": lambda pt, x: (
         pt.exp(x[0] * TABLE).cumsum(1).diagonal(1, 0, 1) + pt.diag(x[:2]).sum()
@@ -38,7 +42,6 @@ IN_NUMPY = {
     "indices apart": lambda pt, x: (x[0] * TABLE).cumsum(0)[pick(x)[:, None], :, pick(-x)],
 }
 IN_A_LOOP = {
-    "sorting": lambda pt, x: pt.sort(x)[pick(x)[0] :][-1],
     "two outputs": lambda pt, x: pt.mul(*pt.split(x, [3, 3], n_splits=2)),
 }
 

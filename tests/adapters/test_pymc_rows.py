@@ -50,8 +50,8 @@ MODELS = {
 #: In these a row reads other rows' predictors, so all the rows are computed.
 MIXING = {
     "running sum": normal(lambda b: (X @ b).cumsum()),
-    "reversed": normal(lambda b: np.exp(X @ b)[::-1] ** 2),
-    "shuffled": normal(lambda b: np.exp(X @ b).cumsum()[[2, 0, 1, 5, 3, 3]]),
+    "reversed": normal(lambda b: (each := np.exp(X @ b)) * each[::-1]),
+    "shuffled": normal(lambda b: (each := np.exp(X @ b)) * each[[2, 0, 1, 5, 3, 3]]),
     "largest": normal(lambda b: X @ b - (X @ b).max()),
     "square matrix": normal(lambda b: np.tri(6) @ np.exp(X @ b)),
     "reshaped": normal(lambda b: np.exp(X * b).reshape((2, 6)).sum(axis=0)),
@@ -96,10 +96,22 @@ def test_a_scan_and_a_sparse_matrix_are_computed_in_compiled_loops(pm):
     assert_terms(terms_of(pm, likelihood), exact)
 
 
-def test_an_array_whose_length_depends_on_the_parameters_is_refused(pm):
-    def likelihood(pm, b):
-        positive = (X @ b)[X @ b > 0.02]
-        pm.Normal("y", np.linspace(-1, 1, 7) @ (np.arange(7) > positive.shape[0]), observed=Y + 9)
+RAGGED = {
+    "mask": lambda pt, b: (X @ b)[X @ b > 0].cumsum().sum(),
+    "slice": lambda pt, b: (X @ b)[b.argmax() :].mean(),
+    "filled": lambda pt, b: pt.alloc(b[0], 1 + b.argmax()).cumsum()[-1],
+    "range": lambda pt, b: pt.arange(1 + b.argmax()).std(),
+}
 
-    with pytest.raises(af.InputError, match="shape depends on the parameters"):
-        terms_of(pm, likelihood)
+
+@pytest.mark.parametrize("name", RAGGED)
+def test_an_array_whose_length_depends_on_the_parameters_is_refused(pm, name):
+    tensor = importlib.import_module("pytensor.tensor")
+    with pytest.raises(af.InputError, match="length of an array depends on the parameters"):
+        terms_of(pm, lambda pm, b: pm.Normal("y", RAGGED[name](tensor, b), observed=Y))
+
+
+def test_terms_that_are_not_pymcs_are_refused(pm, monkeypatch):
+    monkeypatch.setattr("allfolds.adapters.pymc_operations._product", lambda a, b: a[:, :1] * b[:1])
+    with pytest.raises(af.InputError, match="differs from PyMC's"):
+        terms_of(pm, MODELS["product"][0])

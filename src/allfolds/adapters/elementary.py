@@ -38,7 +38,7 @@ def _applied(
     if x.size < LANES or x.dtype != np.float64:
         return np.asarray(usual(x))
     values = np.empty(x.shape)
-    loop(np.require(x, requirements="CW").ravel(), values.ravel())
+    loop(np.require(x, requirements=["C", "W"]).ravel(), values.ravel())
     return values
 
 

@@ -27,6 +27,8 @@ from allfolds.structures import Binding
 
 #: The likelihood is checked at the CHECKED best-fitting of DRAWS draws from the prior.
 DRAWS, CHECKED = 200, 3
+#: The most terms of the likelihood that the checks hold in memory.
+TERMS_AT_ONCE = 2**22
 #: So far below the least log prior of the draws, a θ has no weight that double precision can hold.
 REMOTE = 700.0
 INDEPENDENT = (
@@ -129,13 +131,13 @@ def from_pymc(model: Any, *, assume_normalised: bool = False) -> TiedHypothesis:
         log_likelihood = _log_likelihood(terms, draws, len(observed))
         fits = terms(theta[None], np.arange(len(observed))[None])[0].T
     with np.errstate(all="ignore"):
-        of_outcomes = densities.of_outcomes()
+        of_outcomes = densities.of_outcomes(theta[0])
         y = observed.reshape(len(observed), -1).astype(np.float64)
         best = _best_fitting(fits)
         at_best = [partial(of_outcomes, theta[draw]) for draw in best]
         discrete = densities.observed.dtype.kind in "biu"
         _require_independent(at_best, y, discrete)
-        _require_pymcs_values(at_best, fits[best], y)
+        _require_pymcs_values(fits[best[0]], densities.by_pymc(theta[best[0]]))
         sides = None
         if densities.normalised_by_construction():
             sides = stated_sides(model.observed_RVs[0], observed)
@@ -239,11 +241,8 @@ def _require_a_term_for_each_row(terms: tuple[int, ...], observed: tuple[int, ..
 
 def _log_likelihood(terms: Callable[[Floats, Ints], Floats], theta: Floats, size: int) -> Floats:
     """The log likelihood of all `size` rows, at each draw of θ."""
-    from allfolds.adapters.pymc_program import pieces
-
     rows = np.arange(size)[None]
-    # `terms` splits the rows again, and is quickest with many draws.
-    parts = (theta[some] for some in pieces(len(theta), 1 + size // 64))
+    parts = np.array_split(theta, min(len(theta), 1 + len(theta) * size // TERMS_AT_ONCE))
     return np.concatenate([terms(each[None], rows)[0].sum(axis=0) for each in parts])
 
 
@@ -256,16 +255,13 @@ def _best_fitting(fits: Floats) -> Ints:
     return np.lexsort((-fits.sum(axis=1, where=possible), -possible.sum(axis=1)))[:CHECKED]
 
 
-def _require_pymcs_values(log_densities: Sequence[LogDensity], fits: Floats, y: Floats) -> None:
-    """`fits`, by draw and row, are what the particles will see. `log_densities` are PyMC's own."""
-    expected = np.array([each(y).sum(axis=1) for each in log_densities])
-    # Only `fits` rule out invalid parameters.
+def _require_pymcs_values(fits: Floats, expected: Floats) -> None:
+    # Only `fits`, which are what the particles will see, rule out invalid parameters.
     compared = np.isfinite(fits) & ~np.isnan(expected)
     if not np.allclose(fits[compared], expected[compared], rtol=1e-5, atol=1e-7):
         raise InputError(
-            "the likelihood differs from PyMC's when it is computed for many draws at once. Check "
-            "that no array's shape depends on the parameters, as in x[x > 0], or write the model "
-            "as a ParametricModel"
+            "the likelihood differs from PyMC's when it is computed for many draws at once, so "
+            "its scores would be wrong. Write the model as a ParametricModel"
         )
 
 

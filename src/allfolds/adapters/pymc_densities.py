@@ -21,14 +21,14 @@ from allfolds.adapters.pymc_graphs import plain_tensor, read_by, with_axes_of
 from allfolds.adapters.pymc_operations import is_pymcs_own
 from allfolds.adapters.pymc_ordered import log_chance_of_order
 from allfolds.adapters.pymc_parameters import Parameters
-from allfolds.adapters.pymc_program import by_draw
+from allfolds.adapters.pymc_program import at_one_point, by_draw
 from allfolds.adapters.pymc_rows import Terms
-from allfolds.adapters.pymc_tracing import ALGEBRA, conjuncts, operations, traced
+from allfolds.adapters.pymc_tracing import ALGEBRA, VaryingShapeError, conjuncts, operations, traced
 from allfolds.arrays import Flags, Floats
 from allfolds.errors import InputError
 
-#: PyTensor's own evaluation, without compiling.
-UNCOMPILED = Mode("py", RewriteDatabaseQuery(include=[*ALGEBRA, "merge", "py_only"]))
+#: With the rewrites that keep a formula from overflow, which FAST_COMPILE lacks.
+UNCOMPILED = Mode("py", RewriteDatabaseQuery([*ALGEBRA, "py_only"], exclude=["cxx_only"]))
 
 
 class Densities:
@@ -123,12 +123,14 @@ class Densities:
         observed = pt.constant(self.observed.copy(), dtype=self._y.dtype)
         return clone_replace(graph, {self._y: observed})
 
-    def of_outcomes(self) -> Callable[[Floats, Floats], Floats]:
+    def of_outcomes(self, trial: Floats) -> Callable[[Floats, Floats], Floats]:
         """The terms of the log likelihood at one θ and any outcomes, a row for each observation."""
-        inputs = [self._theta, self._y]
-        function = pytensor.function(
-            inputs, self._unchecked_terms(), mode=UNCOMPILED, on_unused_input="ignore"
-        )
+        terms = self._unchecked_terms()
+        try:
+            function = at_one_point(terms, {self._theta: trial, self._y: self.observed})
+        except VaryingShapeError:
+            # A user's logp may select outcomes, as in y[y > 0].
+            function = pytensor.function([self._theta, self._y], terms, on_unused_input="ignore")
 
         def log_density(theta: Floats, y: Floats) -> Floats:
             try:
@@ -139,6 +141,12 @@ class Densities:
             return np.array(values, dtype=np.float64).reshape(len(y), -1)
 
         return log_density
+
+    def by_pymc(self, theta: Floats) -> Floats:
+        """Each row's log likelihood at one θ, as PyTensor itself evaluates it."""
+        terms = self._at_observed(self._unchecked_terms())
+        values = terms.eval({self._theta: theta}, mode=UNCOMPILED, on_unused_input="ignore")
+        return np.asarray(values.reshape(len(np.atleast_1d(self.observed)), -1).sum(axis=1))
 
     def log_prior(self, trial: Floats) -> Callable[[Floats], Floats]:
         """The log prior, by draw. `trial` is any one θ."""

@@ -3,9 +3,9 @@
 Like every `pymc_` module, this one needs PyMC, so it is imported only by a call of `from_pymc`.
 """
 
-from copy import deepcopy
 from typing import Any
 
+import numpy as np
 import pytensor
 import pytensor.tensor as pt
 from pytensor.compile import SharedVariable
@@ -23,10 +23,10 @@ def read_by(graphs: list[Any]) -> set[Any]:
 
 def frozen(graphs: list[Any]) -> list[Any]:
     """Copies of the graphs that share no data, dimension or generator with the model."""
-    copies = {}
+    copies: dict[Any, Any] = {}
     for each in ancestors(graphs):
         if isinstance(each, SharedVariable) and isinstance(each.type, RandomType):
-            copies[each] = pytensor.shared(deepcopy(each.get_value()))
+            copies[each] = pytensor.shared(np.random.default_rng(len(copies)))
         elif isinstance(each, SharedVariable):
             copies[each] = each.type.make_constant(each.get_value(borrow=False), each.name)
         elif isinstance(each, pt.TensorConstant) and each.data.size > 1:

@@ -18,6 +18,7 @@ from pytensor.raise_op import CheckAndRaise
 from pytensor.tensor import basic, subtensor
 from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
 from pytensor.tensor.extra_ops import CumOp
+from pytensor.tensor.linalg.solvers.triangular import SolveTriangular
 from pytensor.tensor.math import Dot
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.reshape import JoinDims, SplitDims
@@ -49,6 +50,8 @@ def in_numpy(node: Any) -> Callable[..., Any] | None:
             return _elementwise(node)
         case Dot():
             return _product
+        case SolveTriangular() as solve if not solve.unit_diagonal:
+            return partial(_solved, solve)
         case _ if hasattr(op, "core_op"):
             return None
         case CAReduce() if ufunc := _ufunc(op.scalar_op):
@@ -159,6 +162,18 @@ def _product(a: Any, b: Any) -> Any:
     return np.einsum("...ijsrd,...jksrd->...iksrd", a, b)
 
 
+def _solved(op: Any, triangle: Any, right: Any) -> Any:
+    """x in A x = b for a triangular A, by substitution. A multivariate normal density needs it."""
+    columns = right if op.b_ndim == 2 else np.expand_dims(right, -4)
+    a = np.moveaxis(triangle, (-5, -4), (0, 1))[..., None, :, :, :]
+    b = np.moveaxis(columns, -5, 0)
+    x: dict[int, Any] = {}
+    for i in range(len(a)) if op.lower else reversed(range(len(a))):
+        x[i] = (b[i] - sum(a[i, j] * x[j] for j in x)) / a[i, i]
+    solution = np.stack([x[i] for i in range(len(a))], axis=-5)
+    return solution if op.b_ndim == 2 else solution.squeeze(-4)
+
+
 def _checked(op: Any, value: Any, *conditions: Any) -> Any:
     """An invalid parameter rules out its own draw, and must not raise an error for all."""
     for condition in conditions:
@@ -180,8 +195,9 @@ def _look_up(op: Any, indices: Sequence[Any]) -> Callable[..., Any] | None:
     if index := _fixed_index(op, indices):
         return lambda table, *indices: table[index]
     arrays = {axis: entry for axis, entry in enumerate(op.idx_list) if isinstance(entry, int)}
-    slices = [entry for entry in op.idx_list if isinstance(entry, slice)]
-    if any(each != slice(None) for each in slices) or any(x.dtype == "bool" for x in indices):
+    if any(isinstance(each, slice) and each != slice(None) for each in op.idx_list):
+        return None
+    if any(each.dtype == "bool" for each in indices):
         return None
     return lambda table, *indices: _gathered(table, {a: indices[i] for a, i in arrays.items()})
 
@@ -214,11 +230,25 @@ def _updated(op: Any, index: Any, table: Any, values: Any, *indices: Any) -> Any
 
 
 def _drawn(op: Any, shape: tuple[int, ...], source: Randomness, size: Any, *parameters: Any) -> Any:
-    """The source, to be used again, and the draws. PyTensor's samplers have the draw first."""
-    given = [
-        x[..., 0, 0, 0] if x.shape[DRAW] == 1 else np.moveaxis(x[..., 0, 0, :], -1, 0)
-        for x in parameters
-    ]
-    size = (source.draws, *shape[: len(shape) - op.ndim_supp])
-    draws = np.asarray(op.rng_fn(source.rng, *given, size), op.dtype)
+    """The source, to be used again, and the draws."""
+    draws = _sampled(op, shape, source, [x[..., 0, 0, :] for x in parameters])
     return source, np.moveaxis(draws, 0, -1).reshape(*shape, 1, 1, -1)
+
+
+def _sampled(op: Any, shape: tuple[int, ...], source: Randomness, parameters: list[Any]) -> Any:
+    """By draw, from parameters that have the draw last. A draw with invalid parameters is NaN."""
+    given = [x[..., 0] if x.shape[-1] == 1 else np.moveaxis(x, -1, 0) for x in parameters]
+    size = (source.draws, *shape[: len(shape) - op.ndim_supp])
+    try:
+        return np.asarray(op.rng_fn(source.rng, *given, size), op.dtype)
+    except ValueError:
+        if np.dtype(op.dtype).kind != "f":
+            raise
+    if all(x.shape[-1] == 1 for x in parameters):
+        return np.full((source.draws, *shape), np.nan)
+    # NumPy refuses all the draws for the sake of one, which halving finds.
+    halves = []
+    for half in np.array_split(np.arange(source.draws), 2):
+        own = [x if x.shape[-1] == 1 else x[..., half] for x in parameters]
+        halves.append(_sampled(op, shape, Randomness(source.rng, len(half)), own))
+    return np.concatenate(halves)

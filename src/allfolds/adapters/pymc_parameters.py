@@ -23,6 +23,7 @@ from pymc.logprob.utils import replace_rvs_by_values
 from pytensor.graph import clone_replace
 from pytensor.graph.basic import equal_computations
 
+from allfolds.adapters.prior_checks import MAX_INVALID_SHARE, PRIOR_DRAWS
 from allfolds.adapters.pymc_graphs import frozen, plain_tensor, unnamed, with_axes_of
 from allfolds.adapters.pymc_operations import Randomness
 from allfolds.adapters.pymc_ordered import ordered_priors
@@ -48,6 +49,7 @@ class Parameters:
         self._sampler = Program(inputs, parts)
         self._shapes = [each.type.shape for each in parts]
         self.theta = pt.tensor("theta", shape=(sum(map(prod, self._shapes)),))
+        self._require_finite_draws()
 
         values = dict(zip(self._variables, self._values, strict=True))
         own = replace_rvs_by_values(
@@ -73,18 +75,27 @@ class Parameters:
         return unnamed(frozen(clone_replace(list(graphs), parts)))
 
     def sample(self, rng: np.random.Generator, count: int) -> Floats:
-        """Draws of θ from the prior."""
+        """Draws of θ from the prior. The rare draw that is not finite is made again."""
+        theta = self._draws(rng, count)
+        while (failed := ~np.isfinite(theta).all(axis=1)).any():
+            theta[failed] = self._draws(rng, failed.sum())
+        return theta
+
+    def _require_finite_draws(self) -> None:
+        theta = self._draws(np.random.default_rng(0), PRIOR_DRAWS)
+        if np.mean(~np.isfinite(theta).all(axis=1)) > MAX_INVALID_SHARE:
+            raise InputError(
+                "part of the prior is on invalid parameters, or its draws overflow or lie on its "
+                "edge; narrow it, and keep any parameter of a prior within its valid range"
+            )
+
+    def _draws(self, rng: np.random.Generator, count: int) -> Floats:
         theta = np.empty((count, *self.theta.type.shape))
         for some in pieces(count, self._sampler.width):
             draws = len(theta[some])
             in_order = [draws_last(prior.sample(rng, draws)) for prior in self.ordered.values()]
             parts = self._sampler(*in_order, source=Randomness(rng, draws))
             theta[some] = np.hstack([draws_first(x, draws).reshape(draws, -1) for x in parts])
-        if not np.isfinite(theta).all():
-            raise InputError(
-                "some draws from the prior are invalid, overflow or lie on its edge; narrow it, "
-                "and keep any parameter of a prior within its valid range"
-            )
         return theta
 
     def named(self, theta: Floats) -> dict[str, Floats]:

@@ -4,7 +4,7 @@ PyTensor takes from 10 s to a minute to compile a model. With thousands of numbe
 NumPy is as quick as the compiled code, and is ready at once.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from typing import Any
 
@@ -70,6 +70,12 @@ def by_draw(graph: Any, theta: Any, trial: Floats) -> Callable[[Floats], Any]:
         return np.concatenate([draws_first(program(draws_last(x))[0], len(x)) for x in parts])
 
     return evaluate
+
+
+def at_one_point(graph: Any, trial: Mapping[Any, Any]) -> Callable[..., Any]:
+    """A graph as a function of one value of each input. `trial` has any such values, in order."""
+    program = Program(*traced([graph], trial))
+    return lambda *values: program(*map(_unvarying, values))[0][..., 0, 0, 0]
 
 
 def _unvarying(data: Any) -> Any:

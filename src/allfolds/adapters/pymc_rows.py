@@ -16,6 +16,7 @@ from pytensor.raise_op import CheckAndRaise
 from pytensor.tensor.basic import Alloc, Join
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
+from pytensor.tensor.linalg.solvers.triangular import SolveTriangular
 from pytensor.tensor.math import Dot
 from pytensor.tensor.shape import SpecifyShape
 from pytensor.tensor.subtensor import AdvancedSubtensor
@@ -26,7 +27,9 @@ from allfolds.arrays import Floats, Ints
 
 #: If each array of such an operation has at most one axis as long as the rows, and the output has
 #: one, then a row of the output reads only that row of the inputs.
-ROW_BY_ROW = Elemwise | DimShuffle | CAReduce | Dot | Alloc | Join | SpecifyShape | CheckAndRaise
+ROW_BY_ROW = Elemwise | DimShuffle | CAReduce | Alloc | Join | SpecifyShape | CheckAndRaise
+#: So it is with these, along the rows or columns of a matrix too.
+MATRIX_ALGEBRA = Dot | SolveTriangular
 #: So many rows are computed together, and more if there are few draws.
 ROWS_AT_ONCE = 128
 
@@ -92,10 +95,10 @@ def _inputs_by_row(node: Any, size: int) -> list[bool] | None:
         plan[0] = plan[0] and (
             _index_of_rows(node, size) == slice(None) or bool(_own_row(node, size))
         )
-    elif isinstance(op, Blockwise) and not isinstance(op.core_op, Dot):
+    elif isinstance(op, Blockwise) and not isinstance(op.core_op, MATRIX_ALGEBRA):
         if any(size in each.type.shape[op.batch_ndim(node) :] for each in node.inputs):
             return None
-    elif not isinstance(getattr(op, "core_op", op), ROW_BY_ROW):
+    elif not isinstance(getattr(op, "core_op", op), ROW_BY_ROW | MATRIX_ALGEBRA):
         return None
     return plan if any(plan) or isinstance(op, Alloc) else None
 

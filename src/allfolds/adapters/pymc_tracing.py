@@ -17,8 +17,12 @@ from pytensor.graph.traversal import ancestors, toposort
 from pytensor.raise_op import CheckAndRaise
 from pytensor.scalar.basic import AND
 from pytensor.scan.op import Scan
-from pytensor.tensor.basic import MakeVector, ScalarFromTensor
-from pytensor.tensor.shape import Shape, Shape_i
+from pytensor.tensor.basic import Alloc, ARange, MakeVector, Nonzero, ScalarFromTensor
+from pytensor.tensor.extra_ops import Repeat, Unique
+from pytensor.tensor.shape import Reshape, Shape, Shape_i
+from pytensor.tensor.subtensor import AdvancedSubtensor, Subtensor
+
+from allfolds.errors import InputError
 
 #: PyTensor's rewrites of a formula, which keep it from overflow and cancellation.
 ALGEBRA = "canonicalize", "stabilize", "specialize"
@@ -35,14 +39,21 @@ LOGISTIC = (
 )
 
 
-# The loops that the graph may contain are run in Python too, and not compiled.
-@pytensor.config.change_flags(mode="FAST_COMPILE")
+class VaryingShapeError(InputError):
+    """The graph cannot be traced."""
+
+
 def traced(graphs: Sequence[Any], point: Mapping[Any, Any]) -> tuple[list[Any], list[Any]]:
     """The inputs and outputs of the traced graphs. `point` has a value for each of their inputs.
 
     Whatever is neither random nor a function of the inputs becomes a constant.
     """
-    graphs = _simplified(graphs)
+    # Any loop in the graphs is run in Python too, and not compiled.
+    with pytensor.config.change_flags(mode="FAST_COMPILE"):
+        return _run(_simplified(graphs), point)
+
+
+def _run(graphs: Sequence[Any], point: Mapping[Any, Any]) -> tuple[list[Any], list[Any]]:
     values = dict(point)
     copies = {each: _shaped_like(each, value) for each, value in point.items()}
     for each in ancestors(graphs):
@@ -57,6 +68,7 @@ def traced(graphs: Sequence[Any], point: Mapping[Any, Any]) -> tuple[list[Any], 
                 _shaped_like(x, values[x]).type.make_constant(values[x]) for x in node.outputs
             ]
         else:
+            _require_fixed_shape(node.op, inputs)
             outputs = [_shaped_like(each, values[each]) for each in node.outputs]
             if isinstance(node.op, CheckAndRaise):
                 inputs[1:] = [part for whole in inputs[1:] for part in conjuncts(whole)]
@@ -86,6 +98,25 @@ def _evaluated(node: Any, values: Mapping[Any, Any]) -> list[Any]:
     ready = {each: [each in values] for each in cells}
     node.op.make_thunk(node, cells, ready, no_recycling=[], impl="py")()
     return [cells[each][0] for each in node.outputs]
+
+
+def _require_fixed_shape(op: Any, inputs: Sequence[Any]) -> None:
+    """The shapes are read at one point, so no value that varies may decide one."""
+    deciding: Sequence[Any] = ()
+    if isinstance(op, ARange | Nonzero | Unique):
+        deciding = inputs
+    elif isinstance(op, Alloc | Reshape | Repeat):
+        deciding = inputs[1:]
+    elif isinstance(op, Subtensor | AdvancedSubtensor):
+        # Masks, and the bounds of slices.
+        deciding = [
+            x for i, x in enumerate(inputs[1:]) if x.dtype == "bool" or i not in op.idx_list
+        ]
+    if not all(isinstance(each, Constant) for each in deciding):
+        raise VaryingShapeError(
+            "the length of an array depends on the parameters, as in x[x > 0], so draws cannot be "
+            "computed together. Keep all the entries, and choose among them with pm.math.where"
+        )
 
 
 def _shaped_like(variable: Any, value: Any) -> Any:
