@@ -17,7 +17,7 @@ def pick(x):
     return (x[:2] > 0).astype(int)
 
 
-IN_NUMPY = {
+GRAPHS = {
     "functions": lambda pt, x: pt.log1mexp(-(x**2)) + pt.clip(x, -0.5, x[0] ** 2) * pt.erfc(x),
     "stable logs": lambda pt, x: pt.log(pt.sigmoid(900 * x)) + pt.log(pt.exp(900 * x).sum()),
     "small integers": lambda pt, x: pt.sqrt((x > 0).sum() + (x > 0).astype("int8")) + x // 1,
@@ -40,22 +40,21 @@ IN_NUMPY = {
     "varying index": lambda pt, x: (x[0] * TABLE).cumsum(0)[:, pick(x)],
     "varying scalar index": lambda pt, x: pt.as_tensor(TABLE)[:, pick(x)[0]],
     "indices apart": lambda pt, x: (x[0] * TABLE).cumsum(0)[pick(x)[:, None], :, pick(-x)],
-}
-IN_A_LOOP = {
+    "powers": lambda pt, x: x**3 + x**-4 + x**8 + abs(x) ** x + abs(x) ** 2.5,
     "two outputs": lambda pt, x: pt.mul(*pt.split(x, [3, 3], n_splits=2)),
 }
 
 
-@pytest.mark.parametrize("name", IN_NUMPY | IN_A_LOOP)
+@pytest.mark.parametrize("name", GRAPHS)
 def test_a_graph_has_pytensors_value_at_each_draw(name, monkeypatch):
     pytensor = importlib.import_module("pytensor")
     program = importlib.import_module("allfolds.adapters.pymc_program")
     # So little room that the draws are split.
     monkeypatch.setattr(program, "NUMBERS_AT_ONCE", 100)
-    if name in IN_NUMPY:
-        monkeypatch.delattr(program, "Loop")
+    # None of these may need compiling.
+    monkeypatch.delattr(program, "Loop")
     x = pytensor.tensor.tensor(shape=(6,))
-    graph = (IN_NUMPY | IN_A_LOOP)[name](pytensor.tensor, x)
+    graph = GRAPHS[name](pytensor.tensor, x)
     mode = pytensor.compile.Mode("py", "fast_run").excluding("fusion", "BlasOpt", "cxx_only")
     expected = list(map(pytensor.function([x], graph, mode=mode), THETA))
     assert_allclose(program.by_draw(graph, x, THETA[0])(THETA), expected, rtol=1e-8, atol=1e-300)

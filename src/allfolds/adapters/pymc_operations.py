@@ -67,6 +67,8 @@ def in_numpy(node: Any) -> Callable[..., Any] | None:
             return lambda *parts: np.stack(_aligned(parts))
         case basic.Join():
             return lambda *parts: np.concatenate(_aligned(parts), op.axis)
+        case basic.Split() if len(node.outputs) > 1:
+            return lambda x, lengths: np.split(x, lengths.cumsum()[:-1], op.axis)
         case CumOp():
             return partial(np.cumsum if op.mode == "add" else np.cumprod, axis=op.axis)
         case basic.ExtractDiag():
@@ -91,6 +93,12 @@ def _log1mexp(x: Floats) -> Floats:
     return np.where(x < -np.log(2), np.log1p(-np.exp(x)), np.log(-np.expm1(x)))
 
 
+def _power(x: Any, exponent: Any) -> Any:
+    if exponent.size == 1 and exponent.item() in range(2, 9):
+        return reduce(np.multiply, [x] * int(exponent.item()))
+    return np.power(x, exponent)
+
+
 def _switch(condition: Any, yes: Any, no: Any) -> Any:
     """Most conditions are on the support of the outcome, and are the same throughout."""
     if condition.all() or not condition.any():
@@ -105,6 +113,7 @@ SCALAR_FUNCTIONS: dict[type, Callable[..., Any]] = {
     scalar.Softplus: elementary.softplus,
     scalar.Log1mexp: _log1mexp,
     scalar.Sigmoid: lambda x: 1 / (1 + elementary.exp(-x)),
+    scalar.Pow: _power,
     scalar.Switch: _switch,
     scalar.Clip: np.clip,
     scalar.Second: lambda first, second: second,

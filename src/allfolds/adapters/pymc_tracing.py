@@ -17,7 +17,7 @@ from pytensor.graph.traversal import ancestors, toposort
 from pytensor.raise_op import CheckAndRaise
 from pytensor.scalar.basic import AND
 from pytensor.scan.op import Scan
-from pytensor.tensor.basic import Alloc, ARange, MakeVector, Nonzero, ScalarFromTensor
+from pytensor.tensor.basic import Alloc, ARange, MakeVector, Nonzero, ScalarFromTensor, Split
 from pytensor.tensor.extra_ops import Repeat, Unique
 from pytensor.tensor.shape import Reshape, Shape, Shape_i
 from pytensor.tensor.subtensor import AdvancedSubtensor, Subtensor
@@ -26,6 +26,8 @@ from allfolds.errors import InputError
 
 #: PyTensor's rewrites of a formula, which keep it from overflow and cancellation.
 ALGEBRA = "canonicalize", "stabilize", "specialize"
+#: Those among them that pay only in compiled code.
+FOR_COMPILERS = "cxx_only", "local_pow_to_nested_squaring"
 #: With these, a logistic likelihood takes one softplus, where PyMC's takes two and a sigmoid.
 LOGISTIC = (
     PatternNodeRewriter(
@@ -78,7 +80,7 @@ def _run(graphs: Sequence[Any], point: Mapping[Any, Any]) -> tuple[list[Any], li
 
 
 def _simplified(graphs: Sequence[Any]) -> list[Any]:
-    graphs = rewrite_graph(clone_replace(list(graphs)), ALGEBRA, exclude=["cxx_only"])
+    graphs = rewrite_graph(clone_replace(list(graphs)), ALGEBRA, exclude=FOR_COMPILERS)
     parts = in2out(node_rewriter([OpFromGraph])(_parts), *LOGISTIC, ignore_newtrees=False)
     return list(rewrite_graph(rewrite_graph(graphs, (), parts), ["merge"]))
 
@@ -105,7 +107,7 @@ def _require_fixed_shape(op: Any, inputs: Sequence[Any]) -> None:
     deciding: Sequence[Any] = ()
     if isinstance(op, ARange | Nonzero | Unique):
         deciding = inputs
-    elif isinstance(op, Alloc | Reshape | Repeat):
+    elif isinstance(op, Alloc | Repeat | Reshape | Split):
         deciding = inputs[1:]
     elif isinstance(op, Subtensor | AdvancedSubtensor):
         # Masks, and the bounds of slices.
