@@ -95,7 +95,9 @@ class Densities:
         """Evaluated without compiling or optimising, so that no clash of shapes goes unseen."""
         terms = self._unchecked_terms()
         point = {self._theta: theta, self._y: self.observed}
-        return tuple(terms.eval(point, mode="FAST_COMPILE", on_unused_input="ignore").shape)
+        # Even in this mode, PyTensor would compile the inside of a composite operation.
+        with pytensor.config.change_flags(cxx=""):
+            return tuple(terms.eval(point, mode="FAST_COMPILE", on_unused_input="ignore").shape)
 
     def violations(self, theta: Floats) -> dict[str, Flags]:
         """For each requirement that PyMC puts on a distribution's parameters, the θ that fail it.
