@@ -8,7 +8,7 @@ HERE := $(VENV)/made-in-$(shell pwd | cksum | cut -d' ' -f1)
 
 PYTEST := $(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
-.PHONY: paper all test test-slow test-waic test-browser test-cluster lint verify reference schema describe generated clean pins
+.PHONY: paper all test test-slow test-waic test-browser test-cluster lint verify reference schema describe generated speeds clean pins
 
 paper: $(HERE)-workflow
 	$(RUN) snakemake paper --cores $(CORES) --rerun-incomplete
@@ -60,6 +60,10 @@ generated: all schema describe
 	$(RUN) snakemake --cores $(CORES) --configfile config/examples/shao.yaml
 	cp results/examples/studies/shao/figures/selection.png docs/shao.png
 	cp results/comparisons/diabetes/figures/difference.png docs/signature.png
+
+# Renews every time in the README and the docs. benchmarks/README.md gives the OPTIONS for the peers.
+speeds: $(HERE)-workflow
+	$(VENV)/bin/python benchmarks/speeds.py $(OPTIONS)
 
 lint: $(HERE)-dev
 	$(RUN) ruff check .

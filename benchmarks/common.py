@@ -1,7 +1,5 @@
-"""What the benchmarks share. Each prints its figures; docs/performance.md keeps them."""
+"""What the benchmarks share. README.md says what each script is for."""
 
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -30,12 +28,6 @@ def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
 def peak_megabytes() -> float:
     """On Linux. getrusage would count the parent's memory too."""
     return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1000
-
-
-def in_fresh_process(script: str, *arguments: object) -> list[float]:
-    """The numbers that a script prints. Peak memory needs a process of its own."""
-    command = [sys.executable, script, *map(str, arguments)]
-    return [float(word) for word in subprocess.check_output(command, text=True).split()]
 
 
 def example(comparison: str, name: str) -> tuple[Any, pd.DataFrame]:

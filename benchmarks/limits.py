@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from common import peak_megabytes, regression, regression_data
-from likelihoods import logistic
-from multilevel import groups, half_normal, process
+from timing.work.problems import groups, half_normal, logistic, process
 
 import allfolds as af
 
@@ -27,7 +26,7 @@ def rows(d: int) -> Work:
 
 def known_kernel(d: int) -> Work:
     kernel = {"kind": "rbf", "amplitude": 1, "lengthscale": 1}
-    return af.GaussianProcess(["x"], [kernel], 0.3), process(d)[1]
+    return af.GaussianProcess(["x"], [kernel], 0.3), process(d).data
 
 
 def unknown_widths(count: int) -> Work:
@@ -41,8 +40,8 @@ LIMITS: dict[str, tuple[Callable[[int], Work], int, str]] = {
     "data, enumerated": (known_kernel, 34, "exact"),
     "data, regression": (rows, 500_000, "auto"),
     "rows, known kernel": (known_kernel, 5_000, "auto"),
-    "parameters, narrow prior": (lambda p: logistic(500, p, p**-0.5), 100, "auto"),
-    "parameters, wide prior": (lambda p: logistic(500, p), 100, "auto"),
+    "parameters, narrow prior": (lambda p: logistic(500, p, p**-0.5)[:2], 100, "auto"),
+    "parameters, wide prior": (lambda p: logistic(500, p)[:2], 100, "auto"),
     "unknown widths": (unknown_widths, 12, "auto"),
     "groups of two": (lambda count: groups(count, size=2)[:2], 20_000, "auto"),
     "rows, unknown kernel": (lambda d: process(d)[:2], 1_000, "auto"),

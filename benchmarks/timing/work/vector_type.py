@@ -1,21 +1,23 @@
-"""The vector type beside the same loop in plain numba. python benchmarks/simd.py
+"""The vector type beside the same loop in plain numba.
 
 The loop is the sampler's hottest: a Givens update that adds a row to each of LANES regressions.
 Plain numba gets two tries, with the same compiler options: one regression at a time, and all of
 them in an innermost loop, which LLVM is free to vectorise.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numba
 import numpy as np
-from common import timed
 
 from allfolds.arrays import Floats
 from allfolds.engines.blocks.linear import _rotate
 from allfolds.numerics.simd import LANES, aligned, copy
+from timing.clock import Clock
+from timing.measurement import Measurement
 
 ROWS = 500
+PASSES = 100
 jit = numba.njit(fastmath={"contract"}, error_model="numpy")
 
 
@@ -74,23 +76,28 @@ def lanes_innermost(fit: Floats, rows: Floats, row: Floats) -> None:
                 place += 1
 
 
-def measure(loop: Callable[..., None], p: int) -> tuple[float, Floats]:
-    """Nanoseconds for one row of one regression, and the fits that result."""
+def row_seconds(loop: Callable[..., None], p: int, clock: Clock) -> tuple[float, Floats]:
+    """The time for one row of one regression, and the fits after one pass over the rows."""
     rows = np.random.default_rng(0).normal(size=(ROWS, p + 1, LANES))
     prior = np.eye(p, p + 1)[np.triu_indices(p, m=p + 1)]
-    fits, row = aligned(len(prior), LANES), aligned(p + 1, LANES)
+    fits = aligned(len(prior), LANES)
     fits += prior[:, None]
+    row = aligned(p + 1, LANES)
     if loop is one_at_a_time:
-        fits, rows, row = fits.T.copy(), rows.transpose(2, 0, 1).copy(), np.empty(p + 1)
-    seconds = timed(lambda: [loop(fits, rows, row) for _ in range(20)], 15)[0]
-    return 1e9 * seconds / (20 * ROWS * LANES), fits.T if loop is one_at_a_time else fits
+        fits = fits.T.copy()
+        rows = rows.transpose(2, 0, 1).copy()
+        row = np.empty(p + 1)
+    loop(fits, rows, row)
+    first = (fits.T if loop is one_at_a_time else fits).copy()
+    seconds = clock.best(lambda: [loop(fits, rows, row) for _ in range(PASSES)]).seconds
+    return seconds / (PASSES * ROWS * LANES), first
 
 
-if __name__ == "__main__":
+def loops(case: str, clock: Clock) -> Iterator[Measurement]:
     for p in (3, 10, 30):
-        ours, expected = measure(with_vectors, p)
-        print(f"p = {p}: {ours:.1f} ns a row with the vector type")
+        seconds, expected = row_seconds(with_vectors, p, clock)
+        yield Measurement(with_vectors.__name__, seconds, d=p)
         for plain in (one_at_a_time, lanes_innermost):
-            theirs, fits = measure(plain, p)
+            seconds, fits = row_seconds(plain, p, clock)
             np.testing.assert_allclose(fits, expected, rtol=1e-9, atol=1e-12)
-            print(f"  {plain.__name__}: {theirs:.1f} ns, {theirs / ours:.1f} × as long")
+            yield Measurement(plain.__name__, seconds, d=p)

@@ -1,0 +1,1 @@
+"""The parts of speeds.py. benchmarks/README.md says what each does, and how to add a case."""
