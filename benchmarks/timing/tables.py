@@ -41,10 +41,10 @@ def evidence(results: Results, case: str, task: str, runner: str = "allfolds") -
 
 
 def accuracy(results: Results, case: str) -> list[str]:
-    return [
-        evidence(results, case, "curve"),
-        number(results.value("curve_error", case, "curve"), 2),
-    ]
+    error = number(results.value("curve_error", case, "curve"), 2)
+    if results.denies("converged", case, "curve"):
+        error += ", not converged"
+    return [evidence(results, case, "curve"), error]
 
 
 def fastest_peer(results: Results, case: str, *, with_evidence: bool) -> tuple[str, Quantity]:
@@ -131,10 +131,10 @@ def peers(results: Results) -> Rows:
                 continue
             tasks = ["compilation", *LOO_TASKS, "evidence"]
             times = [results.time(case, task, peer) for task in tasks]
-            mixed = results.value("converged", case, "fit", peer) in (True, None)
+            unmixed = results.denies("converged", case, "fit", peer)
             yield [
                 "",
-                peer if mixed else f"{peer}, with R̂ above 1.01",
+                f"{peer}, with R̂ above 1.01" if unmixed else peer,
                 *("" if time.status else time for time in times),
                 evidence(results, case, "evidence", peer),
                 number(results.value("elpd_loo", case, "LOO", peer), 2),
@@ -199,8 +199,9 @@ def compiling(results: Results) -> Rows:
     yield ["Compiling for Pima", "Time", "Release", "Target", "Met"]
     time = results.time("first-call", task)
     announced = results.value("announced", "first-call", task)
+    silent = results.denies("announced", "first-call", task)
     yield [
-        "The first call after an install" + (", unannounced" * (announced not in (True, None))),
+        "The first call after an install" + (", which does not announce it" if silent else ""),
         time,
         results.time("first-call", task, "release"),
         f"≤ {FIRST_CALL_SECONDS} s, and announced",

@@ -70,6 +70,10 @@ class Results:
         cells = (rows if d is None else rows[rows["d"] == d])[column].dropna()
         return cells.iloc[0] if len(cells) else None
 
+    def denies(self, column: str, case: str, task: str, runner: str = "allfolds") -> bool:
+        """Whether a cell is false, as opposed to true or empty."""
+        return self.value(column, case, task, runner) not in (True, None)
+
     def time(
         self, case: str, task: str = "curve", runner: str = "allfolds", d: int | None = None
     ) -> Quantity:
@@ -90,7 +94,7 @@ class Results:
         """Whether a target is met. A run that was refused or did not converge meets none."""
         if self.time(case, task).status in ("refused", "failed"):
             return "**no**"
-        if self.value("converged", case, task) not in (True, None):
+        if self.denies("converged", case, task):
             return "**no**: not converged"
         if False in conditions:
             return "**no**"

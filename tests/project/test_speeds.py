@@ -1,7 +1,9 @@
 """The times in the README, the docs and the paper's tables are those of benchmarks/speeds.csv."""
 
 import sys
+from io import StringIO
 
+import pandas as pd
 import pytest
 from support import ROOT
 
@@ -59,3 +61,16 @@ def test_a_target_is_met_only_if_the_times_show_it(ours, release, speed_up, met)
     row = tables.against_release(results, "wells", target=4)
     assert str(row[2]) == speed_up
     assert row[-1] == met
+
+
+def test_the_paper_gets_its_files_from_a_whole_run():
+    rows = [(case, "allfolds", "curve") for case in cases.COSTS]
+    rows += [(case, *bar) for case in cases.PAPER_PIMA for bar in paper.BARS.values()]
+    table = pd.DataFrame(rows, columns=["case", "runner", "task"])
+    files = paper.written(table.assign(seconds=1.0, status="done", d=10))
+    assert len(files) == 2
+    for path, text in files.items():
+        written = pd.read_csv(StringIO(text))
+        committed = pd.read_csv(path)
+        assert list(written) == list(committed)
+        assert list(written.iloc[:, 0].unique()) == list(committed.iloc[:, 0].unique())

@@ -14,8 +14,7 @@ from timing.work.problems import Problem, own_pima, pima_numbers
 def curve(case: str, clock: Clock) -> Iterator[Measurement]:
     """The compilation is all of `from_pymc`, and whatever the curve then leaves to numba."""
     # The library's own loops are compiled first, since the first call's time counts them.
-    own = own_pima()
-    af.decompose(own.hypothesis, own.data[:40], own.outcome, tolerance=0.5, cores=1)
+    af.decompose(*own_pima(), tolerance=0.5, cores=1)
     adapted = Clock(cap=float("inf")).once(partial(af.from_pymc, pymc_models.pima()))
     before = clock.compiling
     yield decomposed(Problem(adapted.result, pima_numbers()), clock)
