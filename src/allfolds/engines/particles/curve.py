@@ -13,7 +13,7 @@ import numpy as np
 from allfolds.arrays import Floats, Ints
 from allfolds.engines.particles.importance import Fit, Fitter, batches
 from allfolds.engines.particles.orders import Layout, Sweep
-from allfolds.engines.particles.pool import Pool, pool_errors, with_widest
+from allfolds.engines.particles.pool import Pool, of_products, pool_errors, with_widest
 from allfolds.engines.particles.prediction import (
     Doubts,
     judged,
@@ -100,7 +100,7 @@ class ScaleScorer:
             weights = np.zeros((self.layout.subsets, len(every)))
             np.put_along_axis(weights, sweep.held[some], sweep.weights[some], axis=1)
             by_slice = pool.sums(sweep.given[some])
-            fitter.model.spend(self.drawing.count * len(weights) * (0.2 + len(every) / 150))
+            fitter.model.spend(self.drawing.count * of_products(*weights.shape))
             rough = pool.scores(by_slice)
             held = np.broadcast_to(every, weights.shape)
             scores, doubted = judged(rough, held, weights, self.usual, trusted)

@@ -82,7 +82,8 @@ class Fitter:
         df = degrees_of_freedom(p, heavy=model.structure.plateaus)
         shares = np.zeros((batch, modes + 1))
         if not size:
-            shares[:, -1] = 1.0
+            # The prior is the posterior, but a held-out datum may have its likelihood in a peak.
+            shares[:] = np.append(np.full(modes, 0.25 / modes), 0.75)
             return Fit(subsets, Proposal(centre, root, shares, df), np.zeros(batch, bool))
         masses = np.zeros((batch, modes))
         if modes > MOST_CLIMBS:

@@ -71,7 +71,11 @@ class Pilot:
         spent = fitter.model.evaluations
         draws = fitter.draws(fit, fitter.count)
         found = efficiency(draws.log_weights)
-        drawing = Drawing(fitter.growth * FEWEST_DRAWS, adapts=False)
+        # A held-out datum may have a narrow mode of its own, which must then get some draws.
+        modes = len(fitter.modes.centre) if fitter.model.structure.is_users else 1
+        drawing = Drawing(
+            fitter.growth * FEWEST_DRAWS * (2 ** (4 * modes - 4).bit_length()), adapts=False
+        )
         if np.quantile(found, 0.1) < tuning.nearly_normal:
             fitter.model.evaluations = spent
             adapted = fitter.adapted(fit)

@@ -70,9 +70,13 @@ def with_widest(fitter: Fitter, pooled: Proposal, subsets: Ints) -> Proposal:
 
 
 def pool_evaluations(fitter: Fitter, proposal: Proposal, subsets: int, data: int) -> float:
-    """For each draw: the model, the proposal's density, and every subset's share of the products."""
-    of_model = fitter.model.per_draw(data)
-    return of_model + proposal.shares.size / 2 + subsets * (0.2 + data / 150)
+    """For each draw: the model, the proposal's density, and the products."""
+    return fitter.model.per_draw(data) + proposal.shares.size + of_products(subsets, data)
+
+
+def of_products(subsets: int, data: int) -> float:
+    """The evaluations that one draw's part in the matrix products counts as."""
+    return data + subsets * (0.25 + data / 100)
 
 
 @dataclass(frozen=True)
@@ -92,13 +96,15 @@ class Pool:
         terms = np.empty((len(data) + 1, count), np.float32)
         log_unit = np.empty(len(data))
         rows = model.structure.rows_per_datum
-        for some in batches(len(data), count * rows, 4 * model.structure.numbers_at_once):
+        for some in batches(len(data), count * rows, model.structure.numbers_at_once):
             own = model.conditionals(theta, data[None, :0], data[None, some])[1][0]
-            log_unit[some] = np.fmax.reduce(own, axis=1)
-            own -= log_unit[some, None]
-            terms[:-1][some] = np.fmax(own, 1e3 * LOST, out=own)
+            log_unit[some] = own.max(axis=1)
+            np.subtract(own, log_unit[some, None], out=terms[:-1][some], casting="same_kind")
+        # The products would turn −∞ into NaN.
+        terms[~(terms > 1e3 * LOST)] = 1e3 * LOST
         terms[-1] = np.fmax(log_weights[0] - log_weights.max(), 1e3 * LOST)
-        likelihoods = np.exp(np.maximum(terms, LEAST_LOG))
+        likelihoods = np.maximum(terms, LEAST_LOG)
+        np.exp(likelihoods, out=likelihoods)
         likelihoods[-1] = 1.0
         by_slice = likelihoods.reshape(len(terms), model.tuning.streams, -1).transpose(1, 2, 0)
         return cls(terms, by_slice, log_unit)

@@ -167,9 +167,11 @@ class ParticleRun:
             rough = rough_gaps(self._knots, streams.scores, self._tolerance)
             if not 0 < rough.sum() <= MOST_KNOTS - len(self._knots.scales):
                 break
+            before = self.sweeps
             self._knots = self._knots.halved(rough)
             self._add_scales()
-            first = self.done
+            # A spline is smooth only through knots that have scored the same orders.
+            first = np.interp(list(self._scales), list(before), list(before.values())).astype(np.int64)
         converged &= self._ends.converged and not rough.any()
         streams = replace(streams, shapley=self._shapley(), converged=converged)
         return replace(finish(streams, "particles"), columns=self._columns())

@@ -7,6 +7,7 @@ Dey and Chang 1992). That fails for an influential datum, so each of those gets 
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.special import logsumexp
@@ -19,9 +20,7 @@ from allfolds.engines.particles.proposal import FEWEST_DRAWS, WeightedDraws
 from allfolds.engines.particles.student import sobol_student
 from allfolds.engines.particles.weights import Sums, efficiency
 from allfolds.engines.sampling.streams import (
-    MARGIN,
     errors_of,
-    sample_to_tolerance,
     widened,
     widening,
     with_floor,
@@ -31,8 +30,10 @@ from allfolds.numerics.threads import Workers
 
 #: A log weight this far below the best is as good as impossible, and has too few digits to use.
 LOST = 1e9
-#: The evidence's error is brought towards this share of the tolerance.
+#: The errors of the evidence and of elpd_loo are brought towards these multiples of the tolerance.
 EVIDENCE_SHARE = 0.1
+ELPD_SHARE = 1.5
+MOST_UNITS = 64
 #: The most scores that are held at once.
 NUMBERS_AT_ONCE = 2**19
 
@@ -69,12 +70,26 @@ class Whole:
         self._total = np.full(streams, -np.inf)
         self._without = np.full((streams, structure.d), -np.inf)
         self._refits = np.full((streams, len(others)), -np.inf)
-        self.extend(np.array([2, bool(others)]))
+        self._extend(0, 2)
+        self._extend(1, 1)
         drawn = drawn_error(structure.levels)
         self.tolerance = Tolerance.of(tolerance, PARTICLE_TOLERANCE, self.loo().mean(axis=0), drawn)
-        self.converged = sample_to_tolerance(self, self.done)
+        self.converged = self._sampled()
 
-    def shortfall(self) -> Floats:
+    def _sampled(self) -> bool:
+        """Double the draws of each part until it has no shortfall. False if the budget ends that.
+
+        Sobol's points are at their best in powers of 2, and their error falls faster than chance's.
+        """
+        while (short := self._shortfall() > 1).any():
+            short &= 2 * self.done <= self._units(self._fitter.model.tuning.budget)
+            if not short.any():
+                return False
+            for part in np.flatnonzero(short):
+                self._extend(part, int(self.done[part]))
+        return True
+
+    def _shortfall(self) -> Floats:
         """Beyond the tolerance, the errors are made smaller still while that is cheap."""
         tolerance = self.tolerance
         d = self._without.shape[1]
@@ -84,32 +99,27 @@ class Whole:
         allowed = d * tolerance.allowed(np.array(d), np.zeros(()), 0.0) / math.sqrt(2)
         needed = np.maximum(of_evidence, of_loo / allowed)
         wished = np.maximum(
-            of_evidence / EVIDENCE_SHARE, of_loo / (tolerance.value * tolerance.unit)
+            of_evidence / EVIDENCE_SHARE, of_loo / (ELPD_SHARE * tolerance.value * tolerance.unit)
         )
-        affordable = np.sqrt(self._units(self._fitter.model.tuning.sharpening) / self.done)
+        affordable = np.sqrt(self._units(self._fitter.model.tuning.sharpening) / (2 * self.done))
         ratios = np.maximum(needed, np.fmin(wished, affordable))
-        return np.asarray(ratios * widening(len(refits)) / MARGIN)
-
-    def most(self) -> Ints:
-        return self._units(self._fitter.model.tuning.budget).astype(np.int64)
+        return np.asarray(ratios * widening(len(refits)))
 
     def _units(self, evaluations: float) -> Floats:
         """Those of each part that so many evaluations pay for."""
         return np.asarray(evaluations / self._costs)
 
-    def extend(self, wanted: Ints) -> None:
+    def _extend(self, part: int, units: int) -> None:
+        """In one set of draws for each stream, or in several if one would be very large."""
+        own = min(units, MOST_UNITS)
+        add = partial((self._all_data, self._all_but_one)[part], count=own * self.fewest)
+        sets = (self._total, self._refits)[part].size
+        numbers = own * self.fewest * max(len(self.influence) / 4, self._fitter.modes.centre.size)
         threads = self._fitter.model.structure.threads
-        for part, add in enumerate((self._all_data, self._all_but_one)):
-            # Sobol's points are at their best in powers of 2.
-            while (units := int(wanted[part] - self.done[part])) > 0:
-                units = min(2 ** math.ceil(math.log2(units)), 64)
-                count = units * self.fewest
-                sets = self._total.size if part == 0 else self._refits.size
-                each = count * max(self._without.shape[1] / 4, self._fitter.modes.centre.size)
-                tasks = batches(sets, each)
-                spent = self.workers.map(lambda some: add(some, count), tasks, threads=threads)  # noqa: B023
-                self._costs[part] = max(1, sum(spent) / units)
-                self.done[part] += units
+        for _ in range(units // own):
+            spent = self.workers.map(add, batches(sets, numbers), threads=threads)
+            self._costs[part] = max(1, sum(spent) / own)
+            self.done[part] += own
 
     @np.errstate(all="ignore")
     def _all_data(self, streams: slice, count: int) -> float:
