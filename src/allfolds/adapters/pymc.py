@@ -23,14 +23,12 @@ from allfolds.arrays import Floats, Ints
 from allfolds.errors import InputError, listing
 from allfolds.hypotheses import Data
 from allfolds.hypotheses.families.parametric_model import CheckedFunctions
-from allfolds.structures import Binding
+from allfolds.structures import Binding, Marginals, PosteriorDraws
 
 #: The likelihood is checked at the CHECKED best-fitting of DRAWS draws from the prior.
 DRAWS, CHECKED = 200, 3
 #: The most terms of the likelihood that the checks hold in memory.
 TERMS_AT_ONCE = 2**22
-#: So far below the least log prior of the draws, a θ has no weight that double precision can hold.
-REMOTE = 700.0
 INDEPENDENT = (
     "Particles need independent rows, each with its own log density: use MultivariateNormal, "
     "gaussian_process or SubsetEvidence, or give the dependence latent variables"
@@ -41,19 +39,10 @@ INDEPENDENT = (
 class BatchedFunctions(CheckedFunctions):
     """A likelihood that takes a whole batch of subsets in one call."""
 
-    row_seconds, call_seconds = 2.5e-8, 5e-6
-
     likelihood: Callable[[Floats, Ints], Floats]
-    #: Proposals stray to where a link such as exp overflows, and PyMC then gives NaN. Where the log
-    #: prior is below this, that only rules the proposal out. Anywhere else it is a fault.
-    remote: float
 
     def terms(self, theta: Floats, rows: Ints) -> Floats:
-        terms = self.likelihood(theta, rows)
-        if terms.max(initial=0.0) < np.inf:
-            return terms
-        terms[~(terms < np.inf) & (self.log_prior(theta) < self.remote)[:, None]] = -np.inf
-        return self._checked_terms(terms, theta, rows)
+        return self._checked_terms(self.likelihood(theta, rows), theta, rows)
 
 
 class PyMCModel(TiedHypothesis):
@@ -67,7 +56,6 @@ class PyMCModel(TiedHypothesis):
     #: As `named`.
     to_own_scale: Callable[[Floats], dict[str, Floats]]
     prior_verified: bool
-    remote: float
 
     def named(self, theta: Floats) -> dict[str, Floats]:
         """The model's free variables on their own scale, from θ by draw and parameter.
@@ -87,9 +75,13 @@ class PyMCModel(TiedHypothesis):
             prior=self.log_prior,
             labels=data.frame.index,
             likelihood=self.terms,
-            remote=self.remote,
         )
-        return Binding(structure, np.zeros(data.d))
+
+        def posterior(sample: Callable[[], PosteriorDraws]) -> Marginals:
+            draws = sample()
+            return draws.marginals(self.named(draws.theta))
+
+        return Binding(structure, np.zeros(data.d), posterior=posterior)
 
 
 class DiscretePyMCModel(PyMCModel):
@@ -158,7 +150,6 @@ def from_pymc(model: Any, *, assume_normalised: bool = False) -> TiedHypothesis:
         dimension=theta.shape[1],
         to_own_scale=parameters.named,
         prior_verified=verified,
-        remote=least - REMOTE,
     )
 
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from allfolds.arrays import Floats, Ints
-from allfolds.engines.particles.importance import Fit, Fitter, batches
+from allfolds.arrays import Floats
+from allfolds.engines.particles.importance import Fitter, Route, batches
 from allfolds.engines.particles.orders import Layout, Sweep
 from allfolds.engines.particles.pool import Pool, of_products, pool_errors, with_widest
 from allfolds.engines.particles.prediction import (
@@ -31,17 +31,13 @@ class Drawing:
     count: int
     #: The proposal of the pool that a sweep's subsets share, if they do.
     pooled: Proposal | None = None
-    #: Whether a subset's own proposal is refitted, and whether it is then tempered in any case.
-    adapts: bool = True
-    tempers: bool = False
+    route: Route = "adapted"
     #: One refit is likely to move the mean score of a sweep by this much.
     refit_size: float = 1.0
 
-    def fit(self, fitter: Fitter, subsets: Ints) -> Fit:
-        fit = fitter.laplace(subsets)
-        if self.tempers:
-            return replace(fit, hard=np.ones(len(subsets), bool))
-        return fitter.adapted(fit) if self.adapts else fit
+    @property
+    def of_refits(self) -> Route:
+        return "tempered" if self.route == "tempered" else "adapted"
 
 
 @dataclass(frozen=True)
@@ -77,7 +73,7 @@ class ScaleScorer:
         p = fitter.model.structure.dimension
         each = max(self.layout.k * p / 4, sweep.held.shape[1], fitter.modes.root.size)
         for some in batches(len(sweep.given), each):
-            fit = self.drawing.fit(fitter, sweep.given[some])
+            fit = fitter.fit(sweep.given[some], self.drawing.route)
             held = sweep.held[some]
             weights = sweep.weights[some]
             rough = own_scores(fitter, fit, held, self.drawing.count)
@@ -119,7 +115,9 @@ class ScaleScorer:
         chosen = np.flatnonzero(fitter.rng.random(len(chances)) < chances)
         subset = doubts.subset[chosen]
         datum = doubts.datum[chosen]
-        refits = refitted_scores(fitter, sweep.given[subset], datum, 2 * fitter.count)
+        route = self.drawing.of_refits
+        count = fitter.evidence_draws(route)
+        refits = refitted_scores(fitter, sweep.given[subset], datum, count, route)
         misses = (refits - doubts.score[chosen]) * doubts.weight[chosen] / chances[chosen]
         np.add.at(sums, (sweep.stream[subset], datum), misses)
 

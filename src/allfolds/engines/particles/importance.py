@@ -7,6 +7,7 @@ that judge or adapt a proposal are never used again.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from scipy.special import softmax
@@ -30,6 +31,9 @@ from allfolds.numerics import triangular
 MOST_CLIMBS = 4
 #: The most numbers in one array of draws, which then fits the cache.
 NUMBERS_AT_ONCE = 2**18
+#: How far a fit goes: Laplace's approximation alone; refits, and tempering where those fail; or
+#: tempering at once.
+Route = Literal["laplace", "adapted", "tempered"]
 
 
 @dataclass(frozen=True)
@@ -125,8 +129,20 @@ class Fitter:
         # Heavy tails are wide enough already.
         return proposal.refitted(self.model, draws).widened(1 - self.model.structure.plateaus)
 
-    def fit(self, subsets: Ints) -> Fit:
-        return self.adapted(self.laplace(subsets))
+    def fit(self, subsets: Ints, route: Route = "adapted") -> Fit:
+        fit = self.laplace(subsets)
+        if route == "tempered":
+            return replace(fit, hard=np.ones(len(subsets), bool))
+        return self.adapted(fit) if route == "adapted" else fit
+
+    @property
+    def particles(self) -> int:
+        """Those of a tempered subset whose evidence is not wanted."""
+        return self.growth * 2 * FEWEST_DRAWS
+
+    def evidence_draws(self, route: Route) -> int:
+        """For a log evidence with an error of about 0.1 or 0.2."""
+        return 4 * self.particles if route == "tempered" else 2 * self.count
 
     def unweighted(
         self, fit: Fit, count: int, students: Students = random_student, particles: int = 0
@@ -168,12 +184,12 @@ class Fitter:
             missing = np.where(fit.hard[some, None], 0, log_likelihood)
             yield some, draws.log_weights[some] + missing, scores
 
-    def log_evidence(self, subsets: Ints, count: int) -> Floats:
+    def log_evidence(self, subsets: Ints, count: int, route: Route = "adapted") -> Floats:
         if not subsets.size:
             return np.zeros(len(subsets))
         found = np.empty(len(subsets))
         for some in batches(len(subsets), count * self.modes.centre.size + subsets.shape[1]):
-            fit = self.fit(subsets[some])
+            fit = self.fit(subsets[some], route)
             log_weights = self.draws(fit, count).log_weights
             # The equal weights of a tempered run hide its error, but its twin shows it.
             gap = np.where(fit.hard, log_weights[:, 0] - log_weights[:, -1], 0.0)

@@ -69,7 +69,11 @@ class Chains:
 
         velocity = np.sqrt(variance)[:, None] * self.rng.standard_normal(z.shape)
         before = energy(z, velocity, self.values)
-        turns = min(MOST_KICKS, int(QUARTER_TURN / np.median(self.angle))) if self.gradient else 1
+        turns = (
+            min(MOST_KICKS, round(QUARTER_TURN / float(np.median(self.angle))))
+            if self.gradient
+            else 1
+        )
         cos = np.cos(self.angle)[:, None, None]
         sin = np.sin(self.angle)[:, None, None]
         moved = z

@@ -32,106 +32,6 @@ from allfolds.engines.sampling.tolerance import Tolerance
 MULTIPLES = 1, 2, 4, 8, 16
 
 
-@dataclass(frozen=True)
-class Trial:
-    """Some random subsets of one size, fitted."""
-
-    fit: Fit
-    drawing: Drawing
-    #: For each subset, before its last draws.
-    evaluations: float
-
-
-@dataclass(frozen=True)
-class Pilot:
-    fitter: Fitter
-    _trials: dict[int, Trial] = field(default_factory=dict, init=False)
-
-    def _orders(self, number: int, size: int) -> Ints:
-        """The starts of random orders. They are the same for every seed, and so is a refusal."""
-        d = self.fitter.model.structure.d
-        rng = np.random.default_rng(number)
-        streams = self.fitter.model.tuning.streams
-        # Large subsets are all alike.
-        count = int(
-            np.clip(streams * 64 * self.fitter.modes.centre.shape[1] / (size + 1), 8, streams)
-        )
-        return np.array([rng.choice(d, min(size, d), replace=False) for _ in range(count)])
-
-    @np.errstate(all="ignore")
-    def trial(self, size: int) -> Trial:
-        if size not in self._trials:
-            self._trials[size] = self._tried(size)
-        return self._trials[size]
-
-    def _tried(self, size: int) -> Trial:
-        fitter = self.fitter.for_task(size)
-        tuning = fitter.model.tuning
-        fit = fitter.laplace(self._orders(0, size))
-        spent = fitter.model.evaluations
-        draws = fitter.draws(fit, fitter.count)
-        found = efficiency(draws.log_weights)
-        # A held-out datum may have a narrow mode of its own, which must then get some draws.
-        modes = len(fitter.modes.centre) if fitter.model.structure.is_users else 1
-        drawing = Drawing(
-            fitter.growth * FEWEST_DRAWS * (2 ** (4 * modes - 4).bit_length()), adapts=False
-        )
-        if np.quantile(found, 0.1) < tuning.nearly_normal:
-            fitter.model.evaluations = spent
-            adapted = fitter.adapted(fit)
-            drawing = Drawing(2 * drawing.count, tempers=adapted.hard.mean() > 0.5)
-            if drawing.tempers:
-                fit = replace(fit, hard=np.ones(len(found), bool))
-            else:
-                fit = adapted
-                spent = fitter.model.evaluations
-        if size and fitter.model.structure.with_tighter_guards(1.0):
-            require_unguarded(fitter.model.structure, fit.subsets, fitter.draws(fit, fitter.count))
-        return Trial(fit, drawing, spent / len(found))
-
-    @np.errstate(all="ignore")
-    def drawing(self, layout: Layout, loo: Floats, tolerance: Tolerance) -> tuple[Drawing, float]:
-        """The cheapest, and about how many evaluations a sweep of it takes."""
-        fitter = self.fitter.for_task(layout.k, 0)
-        model = fitter.model
-        trial = self.trial(layout.k - 1)
-        given = trial.fit.subsets
-        held = np.array([_others(fitter, subset, layout.reach) for subset in given])
-        tried = 2 * trial.drawing.count
-        rough = own_scores(fitter, trial.fit, held, tried)
-        of_scoring = model.per_draw(layout.k - 1, layout.reach)
-        of_tempering = model.evaluations / (len(given) * tried)
-        of_tempering -= model.per_draw(layout.k - 1, held.shape[1])
-        of_evidence = trial.evaluations + 2 * fitter.count * (
-            model.per_draw(layout.k) + of_tempering
-        )
-        gaps = np.mean(filled_in(rough, loo[held], loo.std())[0] - loo[held], axis=1)
-        aim = tolerance.allowed(np.array(layout.k), np.median(gaps), 0.0)
-        noise = gaps.std() * np.sqrt(held.shape[1] / layout.reach / layout.subsets)
-        levels = Levels(loo, model.tuning, float(max(aim, noise)), 2 * of_evidence)
-        of_fits = layout.subsets * trial.evaluations
-        per_draw = layout.subsets * (of_scoring + of_tempering)
-        own = levels.cheapest(trial.drawing, rough, held, per_draw, of_fits)
-        if not model.structure.has_independent_data:
-            return own.drawing, own.evaluations
-        # With few data, one more changes the posterior much, and the pool must cover both.
-        sizes = [layout.k - 1, layout.k][: 1 + (layout.k <= 2 * model.structure.dimension + 2)]
-        proposal = pooled_proposal(fitter, [self.trial(size).fit for size in sizes])
-        pooled = Drawing(fitter.growth * 2 * FEWEST_DRAWS * model.tuning.streams, proposal)
-        per_draw = pool_evaluations(fitter, proposal, layout.subsets, layout.d)
-        if pooled.count * per_draw > own.cost:
-            return own.drawing, own.evaluations
-        fresh = self._orders(1, layout.k - 1 + held.shape[1])
-        data, places = np.unique(fresh, return_inverse=True)
-        given, held = np.hsplit(places.reshape(fresh.shape), [layout.k - 1])
-        pool = Pool.of(fitter, with_widest(fitter, proposal, data[given]), data, 2 * pooled.count)
-        of_all = pool.scores(pool.sums(given))
-        rough = Rough(*(np.take_along_axis(part, held[:, None], axis=2) for part in of_all))
-        shared = levels.cheapest(pooled, rough, data[held], per_draw, 0.0)
-        best = min(own, shared, key=lambda choice: choice.cost)
-        return best.drawing, best.evaluations
-
-
 class Choice(NamedTuple):
     drawing: Drawing
     #: Of one sweep; and of as many as have the error that one would have with no refits.
@@ -168,6 +68,120 @@ class Levels:
             drawing = replace(least, count=multiple * least.count, refit_size=float(size))
             choices.append(Choice(drawing, float(evaluations), float(cost)))
         return min(choices, key=lambda choice: choice.cost)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Some random subsets of one size, fitted."""
+
+    fit: Fit
+    drawing: Drawing
+    #: For each subset, before its last draws.
+    evaluations: float
+
+
+@dataclass(frozen=True)
+class Pilot:
+    fitter: Fitter
+    _trials: dict[int, Trial] = field(default_factory=dict, init=False)
+
+    def _orders(self, number: int, size: int) -> Ints:
+        """The starts of random orders. They are the same for every seed, and so is a refusal."""
+        d = self.fitter.model.structure.d
+        rng = np.random.default_rng(number)
+        streams = self.fitter.model.tuning.streams
+        # Large subsets are all alike.
+        count = int(
+            np.clip(streams * 64 * self.fitter.modes.centre.shape[1] / (size + 1), 8, streams)
+        )
+        return np.array([rng.choice(d, min(size, d), replace=False) for _ in range(count)])
+
+    @np.errstate(all="ignore")
+    def trial(self, size: int) -> Trial:
+        if size not in self._trials:
+            self._trials[size] = self._tried(size)
+        return self._trials[size]
+
+    def _tried(self, size: int) -> Trial:
+        fitter = self.fitter.for_task(size)
+        model = fitter.model
+        subsets = self._orders(0, size)
+        # A held-out datum may have a narrow mode of its own, which must then get some draws.
+        modes = len(fitter.modes.centre) if model.structure.is_users else 1
+        least = fitter.growth * FEWEST_DRAWS * 2 ** (4 * modes - 4).bit_length()
+        fit = fitter.laplace(subsets)
+        of_laplace = model.evaluations / len(subsets)
+        draws = fitter.draws(fit, fitter.count)
+        trial = Trial(fit, Drawing(least, route="laplace"), of_laplace)
+        if size and np.quantile(efficiency(draws.log_weights), 0.1) < model.tuning.nearly_normal:
+            trial = self._adapted(trial, 2 * least)
+        if size and model.structure.with_tighter_guards(1.0):
+            require_unguarded(model.structure, subsets, fitter.draws(trial.fit, fitter.count))
+        return trial
+
+    def _adapted(self, trial: Trial, least: int) -> Trial:
+        """Or tempered, if most subsets would end that way."""
+        count, size = trial.fit.subsets.shape
+        fitter = self.fitter.for_task(size, 1)
+        # Refits that fail are costly where the parameters are many, and a few subsets show that.
+        is_wide = fitter.model.structure.dimension > fitter.model.tuning.few_parameters
+        fit = fitter.adapted(trial.fit[: 8 if is_wide else count])
+        if fit.hard.mean() > 0.5 or (is_wide and fit.hard.any()):
+            fit = replace(trial.fit, hard=np.ones(count, bool))
+            return Trial(fit, Drawing(least, route="tempered"), trial.evaluations)
+        return Trial(
+            fit, Drawing(least), trial.evaluations + fitter.model.evaluations / len(fit.hard)
+        )
+
+    @np.errstate(all="ignore")
+    def drawing(self, layout: Layout, loo: Floats, tolerance: Tolerance) -> Choice:
+        fitter = self.fitter.for_task(layout.k, 0)
+        model = fitter.model
+        trial = self.trial(layout.k - 1)
+        held = np.array([_others(fitter, subset, layout.reach) for subset in trial.fit.subsets])
+        tried = 2 * trial.drawing.count
+        rough = own_scores(fitter, trial.fit, held, tried)
+        # For each draw. Whatever the scores themselves do not account for went on tempering.
+        of_tempering = model.evaluations / (len(held) * tried)
+        of_tempering -= model.per_draw(layout.k - 1, held.shape[1])
+        draws = fitter.evidence_draws(trial.drawing.of_refits)
+        of_evidence = trial.evaluations + draws * (model.per_draw(layout.k) + of_tempering)
+        gaps = np.mean(filled_in(rough, loo[held], loo.std())[0] - loo[held], axis=1)
+        aim = tolerance.allowed(np.array(layout.k), np.median(gaps), 0.0)
+        noise = gaps.std() * np.sqrt(held.shape[1] / layout.reach / layout.subsets)
+        levels = Levels(loo, model.tuning, float(max(aim, noise)), 2 * of_evidence)
+        # Tempering is mostly a fixed cost, since more draws are only further states of its chains.
+        of_fits = layout.subsets * (trial.evaluations + 0.75 * tried * of_tempering)
+        per_draw = layout.subsets * (model.per_draw(layout.k - 1, layout.reach) + of_tempering / 4)
+        own = levels.cheapest(trial.drawing, rough, held, per_draw, of_fits)
+        shared = self._pooled(fitter, layout, levels, own.cost)
+        return shared if shared and shared.cost < own.cost else own
+
+    def _pooled(
+        self, fitter: Fitter, layout: Layout, levels: Levels, rival: float
+    ) -> Choice | None:
+        """None if the model allows no pool, or if even the least would cost more than `rival`."""
+        structure = fitter.model.structure
+        tuning = fitter.model.tuning
+        if not structure.has_independent_data or structure.dimension > tuning.few_parameters:
+            return None
+        # With few data, one more changes the posterior much, and the pool must cover both.
+        sizes = [layout.k - 1, layout.k][: 1 + (layout.k <= 2 * structure.dimension + 2)]
+        proposal = pooled_proposal(fitter, [self.trial(size).fit for size in sizes])
+        least = Drawing(fitter.growth * 2 * FEWEST_DRAWS * tuning.streams, proposal)
+        per_draw = pool_evaluations(fitter, proposal, layout.subsets, layout.d)
+        of_widest = (
+            layout.subsets * structure.expansion_points * fitter.model.per_draw(layout.k - 1)
+        )
+        if least.count * per_draw + of_widest > rival:
+            return None
+        fresh = self._orders(1, layout.k - 1 + min(layout.reach, tuning.held_out))
+        data, places = np.unique(fresh, return_inverse=True)
+        given, held = np.hsplit(places.reshape(fresh.shape), [layout.k - 1])
+        pool = Pool.of(fitter, with_widest(fitter, proposal, data[given]), data, 2 * least.count)
+        of_all = pool.scores(pool.sums(given))
+        rough = Rough(*(np.take_along_axis(part, held[:, None], axis=2) for part in of_all))
+        return levels.cheapest(least, rough, data[held], per_draw, of_widest)
 
 
 def _others(fitter: Fitter, subset: Ints, count: int) -> Ints:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
-from allfolds.engines.particles.importance import Fit, Fitter, batches
-from allfolds.engines.particles.proposal import FEWEST_DRAWS
+from allfolds.engines.particles.importance import Fit, Fitter, Route, batches
 from allfolds.engines.particles.weights import Sums, log_ratios
 
 
@@ -21,9 +20,8 @@ class Rough(NamedTuple):
 def own_scores(fitter: Fitter, fit: Fit, held: Ints, count: int) -> Rough:
     """From `count` draws for each subset."""
     rough = Rough(*np.empty((2, len(held), 2, held.shape[1])))
-    particles = fitter.growth * 2 * FEWEST_DRAWS
     for batch in batches(len(held), count * fitter.modes.centre.size):
-        draws = fitter.unweighted(fit[batch], count, particles=particles)
+        draws = fitter.unweighted(fit[batch], count, particles=fitter.particles)
         for some, log_weights, terms in fitter.scores(fit[batch], draws, held[batch]):
             above = Sums.of(log_weights, terms)
             below = Sums.of(log_weights)
@@ -34,10 +32,12 @@ def own_scores(fitter: Fitter, fit: Fit, held: Ints, count: int) -> Rough:
     return rough
 
 
-def refitted_scores(fitter: Fitter, given: Ints, held: Ints, count: int) -> Floats:
+def refitted_scores(
+    fitter: Fitter, given: Ints, held: Ints, count: int, route: Route = "adapted"
+) -> Floats:
     """The score of held[i] given given[i], as the ratio of two evidences from fits of their own."""
     grown = np.column_stack([given, held])
-    return fitter.log_evidence(grown, count) - fitter.log_evidence(given, count)
+    return fitter.log_evidence(grown, count, route) - fitter.log_evidence(given, count, route)
 
 
 def filled_in(rough: Rough, usual: Floats, spread: float) -> tuple[Floats, Floats]:

@@ -84,7 +84,7 @@ class ParticleRun:
     def _new_scale(self, k: int) -> Scale:
         usual = self._ends.loo.value
         layout = Layout(len(usual), k, self._whole.influence, self._tuning)
-        drawing, evaluations = self._pilot.drawing(layout, usual, self._tolerance)
+        drawing, evaluations, _ = self._pilot.drawing(layout, usual, self._tolerance)
         scorer = ScaleScorer(self._pilot.fitter.for_task(0), layout, drawing, usual, self._seed)
         return Scale(scorer, evaluations, np.zeros((self._tuning.streams, len(usual)), np.float32))
 
@@ -171,7 +171,9 @@ class ParticleRun:
             self._knots = self._knots.halved(rough)
             self._add_scales()
             # A spline is smooth only through knots that have scored the same orders.
-            first = np.interp(list(self._scales), list(before), list(before.values())).astype(np.int64)
+            first = np.interp(list(self._scales), list(before), list(before.values())).astype(
+                np.int64
+            )
         converged &= self._ends.converged and not rough.any()
         streams = replace(streams, shapley=self._shapley(), converged=converged)
         return replace(finish(streams, "particles"), columns=self._columns())

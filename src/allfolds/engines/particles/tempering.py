@@ -34,6 +34,14 @@ def tempered(
     proposal = proposal[runs // 2]
     subsets = subsets[runs // 2]
     count = particles // 2
+    # With many parameters there are too few particles to fit a reference to. Moves then follow
+    # the gradient, and q's Student-t is their reference, so q is left with no share for the prior.
+    is_wide = (
+        model.structure.has_gradient and model.structure.dimension > model.tuning.few_parameters
+    )
+    if is_wide:
+        proposal.shares[:, -1] = 0.0
+        proposal.shares[:] /= proposal.shares.sum(axis=1, keepdims=True)
 
     def target(theta: Floats) -> Floats:
         """The log of the tempered density, then of q, then of π / q."""
@@ -43,9 +51,9 @@ def tempered(
         return np.array([start + chains.power * ratio, start, ratio])
 
     theta = proposal.sample(model, particles, rng)[:, :count]
-    chains = Chains(theta, target, np.empty(0), np.full(len(runs), 0.5), rng)
+    chains = Chains(theta, target, np.empty(0), np.full(len(runs), 0.35 if is_wide else 0.8), rng)
     chains.values = target(theta)
-    if model.structure.has_gradient:
+    if is_wide:
         chains.gradient = lambda theta: model.gradient(theta, subsets)
     largest = runs[:, None], proposal.shares[:, :-1].argmax(axis=1)[:, None]
     reference = Proposal(proposal.centre[largest], proposal.root[largest], np.empty(0), proposal.df)
@@ -62,10 +70,12 @@ def tempered(
         log_evidence += _resample(chains, rise)
         chains.power = 1 - left
         chains.values[0] = chains.values[1] + chains.power * chains.values[2]
-        reference = reference.matched(chains.theta[runs ^ 1], np.ones((len(runs), 1, count)))
-        mix(model.tuning.memory)
+        if not is_wide:
+            reference = reference.matched(chains.theta[runs ^ 1], np.ones((len(runs), 1, count)))
+        # The next stage's moves go on with the work of this one's.
+        mix(model.tuning.memory ** (0.4 if left else 1))
         if not left:
-            states = [chains.theta, *(mix(0.5) for _ in range(length - 1))]
+            states = [chains.theta, *(mix(model.tuning.memory**0.4) for _ in range(length - 1))]
             log_weights = log_evidence[:, None, None].repeat(count * length, axis=1)
             theta = np.concatenate(states, axis=1)
             return WeightedDraws(_in_slices(theta), _in_slices(log_weights)[..., 0])

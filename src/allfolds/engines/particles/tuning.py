@@ -27,6 +27,8 @@ class Tuning:
     efficient: float = 0.2
     #: A subset whose proposal is not efficient after so many refits is tempered.
     refits: int = 8
+    #: With more parameters than this, subsets share no pool, and tempering follows the gradient.
+    few_parameters: int = 8
     #: Markov moves go on until particles keep this much correlation with where they began.
     memory: float = 0.2
     #: A held-out score is trusted if its Monte Carlo variance, from half of the draws, is below this.
