@@ -6,21 +6,28 @@ as a ratio of evidences, and its stream is corrected by (refit − rough) / π. 
 Horvitz and Thompson (1952), so the scores are right on average however poor the rough ones are.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
 from allfolds.arrays import Floats
+from allfolds.engines.particles.controls import Controls
 from allfolds.engines.particles.importance import Fitter, Route, batches
 from allfolds.engines.particles.orders import Layout, Sweep
 from allfolds.engines.particles.pool import Pool, of_products, pool_errors, with_widest
 from allfolds.engines.particles.prediction import (
     Doubts,
+    Rough,
+    doubted_halves,
     judged,
     own_scores,
     refitted_scores,
 )
 from allfolds.engines.particles.proposal import Proposal
+
+Arrays = TypeVar("Arrays", Sweep, Doubts)
 
 
 @dataclass(frozen=True)
@@ -45,10 +52,14 @@ class ScaleScorer:
     fitter: Fitter
     layout: Layout
     drawing: Drawing
-    #: Each datum's LOO score.
-    usual: Floats
+    controls: Controls
     #: That of the orders.
     seed: int
+
+    @property
+    def usual(self) -> Floats:
+        """Each datum's LOO score."""
+        return self.controls.usual
 
     @np.errstate(all="ignore")
     def score(self, numbers: range) -> tuple[Floats, float]:
@@ -58,55 +69,54 @@ class ScaleScorer:
         """
         layout = self.layout
         fitter = self.fitter.for_task(layout.k, numbers.start)
-        sums = np.zeros((layout.tuning.streams, layout.d))
         reach = layout.d - layout.k + 1 if self.drawing.pooled else layout.reach
-        rough = self._pooled if self.drawing.pooled else self._own
-        sweeps = [layout.sweep(self.seed, number, reach) for number in numbers]
-        parts = zip(*(vars(sweep).values() for sweep in sweeps), strict=True)
-        joined = Sweep(*map(np.concatenate, parts))
-        doubts = _joined(rough(fitter, joined, sums))
-        self._correct(fitter, joined, doubts, sums)
-        return sums, fitter.model.evaluations
-
-    def _own(self, fitter: Fitter, sweep: Sweep, sums: Floats) -> list[Doubts]:
+        sweep = _joined([layout.sweep(self.seed, number, reach) for number in numbers])
+        sums = np.zeros((layout.tuning.streams, layout.d))
+        means = np.empty(len(sweep.given))
         doubts = []
-        p = fitter.model.structure.dimension
-        each = max(self.layout.k * p / 4, sweep.held.shape[1], fitter.modes.root.size)
-        for some in batches(len(sweep.given), each):
-            fit = fitter.fit(sweep.given[some], self.drawing.route)
+        trusted = layout.tuning.trusted_variance
+        roughs = (
+            self._pooled(fitter, sweep, sums) if self.drawing.pooled else self._own(fitter, sweep)
+        )
+        for some, rough in roughs:
             held = sweep.held[some]
             weights = sweep.weights[some]
-            rough = own_scores(fitter, fit, held, self.drawing.count)
-            trusted = self.layout.tuning.trusted_variance
             scores, doubted = judged(rough, held, weights, self.usual, trusted)
-            places = sweep.stream[some, None] * self.layout.d + held
-            np.add.at(sums.ravel(), places.ravel(), (weights * (scores - self.usual[held])).ravel())
+            gaps = weights * (scores - self.usual[held])
+            np.add.at(
+                sums.ravel(), (sweep.stream[some, None] * layout.d + held).ravel(), gaps.ravel()
+            )
+            means[some] = gaps.sum(axis=1) / weights.sum(axis=1)
             doubts.append(replace(doubted, subset=doubted.subset + some.start))
-        return doubts
+        explained = self.controls.explained(sweep, means) * sweep.weights.sum(axis=1)
+        sums -= np.bincount(sweep.stream, explained)[:, None] / layout.d
+        self._correct(fitter, sweep, _joined(doubts), sums)
+        return sums, fitter.model.evaluations
 
-    def _pooled(self, fitter: Fitter, sweep: Sweep, sums: Floats) -> list[Doubts]:
-        """Each sweep has a pool of its own, so that more sweeps make the pool's error less too."""
+    def _own(self, fitter: Fitter, sweep: Sweep) -> Iterator[tuple[slice, Rough]]:
+        p = fitter.model.structure.dimension
+        numbers = max(self.layout.k * p / 4, sweep.held.shape[1], fitter.modes.root.size)
+        for some in batches(len(sweep.given), numbers):
+            fit = fitter.fit(sweep.given[some], self.drawing.route)
+            yield some, own_scores(fitter, fit, sweep.held[some], self.drawing.count)
+
+    def _pooled(self, fitter: Fitter, sweep: Sweep, sums: Floats) -> Iterator[tuple[slice, Rough]]:
+        """Each sweep has a pool of its own, whose errors this adds to the `sums`."""
         assert self.drawing.pooled is not None
-        doubts = []
         every = np.arange(self.layout.d)
-        trusted = self.layout.tuning.trusted_variance
         for some in batches(len(sweep.given), 1, self.layout.subsets):
             proposal = with_widest(fitter, self.drawing.pooled, sweep.given[some])
             pool = Pool.of(fitter, proposal, every, self.drawing.count)
-            weights = np.zeros((self.layout.subsets, len(every)))
-            np.put_along_axis(weights, sweep.held[some], sweep.weights[some], axis=1)
             by_slice = pool.sums(sweep.given[some])
-            fitter.model.spend(self.drawing.count * of_products(*weights.shape))
+            fitter.model.spend(self.drawing.count * of_products(len(by_slice), len(every)))
             rough = pool.scores(by_slice)
-            held = np.broadcast_to(every, weights.shape)
-            scores, doubted = judged(rough, held, weights, self.usual, trusted)
-            owners = sweep.stream[some] == np.arange(len(sums))[:, None]
-            sums += owners @ (weights * (scores - self.usual))
+            weights = np.zeros((len(by_slice), 1, len(every)))
+            held = sweep.held[some, None]
+            np.put_along_axis(weights, held, sweep.weights[some, None], axis=2)
             # A doubted score is corrected, and so keeps none of the pool's error.
-            kept = (rough.variances[:, ::-1] <= trusted) & (rough.scores > -np.inf)
-            sums += pool_errors(by_slice, kept * weights[:, None] / len(sums))
-            doubts.append(replace(doubted, subset=doubted.subset + some.start))
-        return doubts
+            kept = ~doubted_halves(rough, self.layout.tuning.trusted_variance)
+            sums += pool_errors(by_slice, kept * weights / len(sums))
+            yield some, rough.of(sweep.held[some])
 
     def _correct(self, fitter: Fitter, sweep: Sweep, doubts: Doubts, sums: Floats) -> None:
         chances = doubts.weight * doubts.likely_error / (sums.size * self.drawing.refit_size)
@@ -122,5 +132,6 @@ class ScaleScorer:
         np.add.at(sums, (sweep.stream[subset], datum), misses)
 
 
-def _joined(parts: list[Doubts]) -> Doubts:
-    return Doubts(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+def _joined(parts: list[Arrays]) -> Arrays:
+    by_field = zip(*(vars(part).values() for part in parts), strict=True)
+    return type(parts[0])(*map(np.concatenate, by_field))

@@ -179,8 +179,7 @@ class Pilot:
         data, places = np.unique(fresh, return_inverse=True)
         given, held = np.hsplit(places.reshape(fresh.shape), [layout.k - 1])
         pool = Pool.of(fitter, with_widest(fitter, proposal, data[given]), data, 2 * least.count)
-        of_all = pool.scores(pool.sums(given))
-        rough = Rough(*(np.take_along_axis(part, held[:, None], axis=2) for part in of_all))
+        rough = pool.scores(pool.sums(given)).of(held)
         return levels.cheapest(least, rough, data[held], per_draw, of_widest)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from allfolds.arrays import Floats, Ints
+from allfolds.arrays import Flags, Floats, Ints
 from allfolds.engines.particles.importance import Fit, Fitter, Route, batches
 from allfolds.engines.particles.weights import Sums, log_ratios
 
@@ -15,6 +15,10 @@ class Rough(NamedTuple):
 
     scores: Floats
     variances: Floats
+
+    def of(self, held: Ints) -> "Rough":
+        """From those of all the data to those of each subset's own held data."""
+        return Rough(*(np.take_along_axis(part, held[:, None], axis=2) for part in self))
 
 
 def own_scores(fitter: Fitter, fit: Fit, held: Ints, count: int) -> Rough:
@@ -67,22 +71,26 @@ class Doubts:
     likely_error: Floats
 
 
+def doubted_halves(rough: Rough, trusted_variance: float) -> Flags:
+    """Each half is judged by the other, since to judge it by its own draws would keep the lucky."""
+    return np.asarray((rough.variances[:, ::-1] > trusted_variance) | (rough.scores == -np.inf))
+
+
 def judged(
     rough: Rough, held: Ints, weights: Floats, usual: Floats, trusted_variance: float
 ) -> tuple[Floats, Doubts]:
     """The mean of the two halves, by subset and held datum, and which of them are doubted.
 
-    A mean that few draws carry is too low. Each half is judged by the other, since to judge it by
-    its own draws would keep the lucky ones. `usual` is each datum's LOO score.
+    `usual` is each datum's LOO score.
     """
     scores, variances = rough
-    doubted = (variances[:, ::-1] > trusted_variance) | (scores == -np.inf)
-    subset, place = np.nonzero((doubted[:, 0] | doubted[:, 1]) & (weights > 0))
+    doubted = doubted_halves(rough, trusted_variance)
+    subset, place = np.nonzero(doubted[:, 0] | doubted[:, 1])
     datum = held[subset, place]
     own = doubted[subset, :, place]
     of_doubted = Rough(scores[subset, :, place], variances[subset, :, place])
     guess, likely_error = filled_in(of_doubted, usual[datum], usual.std())
-    means = np.where(weights > 0, (scores[:, 0] + scores[:, 1]) / 2, 0.0)
+    means = (scores[:, 0] + scores[:, 1]) / 2
     means[subset, place] = np.where(own, guess[:, None], of_doubted.scores).mean(axis=1)
     weight = weights[subset, place] * own.mean(axis=1)
     return means, Doubts(subset, datum, weight, guess, likely_error)

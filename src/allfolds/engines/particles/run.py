@@ -7,6 +7,7 @@ import numpy as np
 
 from allfolds.arrays import Flags, Floats, Ints
 from allfolds.engines.estimate import Estimate, ProbeTerms
+from allfolds.engines.particles.controls import Controls
 from allfolds.engines.particles.curve import ScaleScorer
 from allfolds.engines.particles.moves import DegenerateError
 from allfolds.engines.particles.orders import Layout
@@ -64,7 +65,7 @@ class ParticleRun:
         self._tolerance = whole.tolerance
         self._tuning = pilot.fitter.model.tuning
         self._threads = pilot.fitter.model.structure.threads
-        self._knots = first_knots(len(whole.influence))
+        self._knots = first_knots(len(self._ends.loo.value))
         self._scales: dict[int, Scale] = {}
         self._add_scales()
 
@@ -83,9 +84,10 @@ class ParticleRun:
 
     def _new_scale(self, k: int) -> Scale:
         usual = self._ends.loo.value
-        layout = Layout(len(usual), k, self._whole.influence, self._tuning)
+        layout = Layout(len(usual), k, self._whole.influence.parts, self._tuning)
         drawing, evaluations, _ = self._pilot.drawing(layout, usual, self._tolerance)
-        scorer = ScaleScorer(self._pilot.fitter.for_task(0), layout, drawing, usual, self._seed)
+        controls = Controls(self._whole.influence.slopes, usual)
+        scorer = ScaleScorer(self._pilot.fitter.for_task(0), layout, drawing, controls, self._seed)
         return Scale(scorer, evaluations, np.zeros((self._tuning.streams, len(usual)), np.float32))
 
     @property

@@ -16,6 +16,7 @@ from allfolds.arrays import Floats, Ints
 from allfolds.engines.estimate import Ends, Measured
 from allfolds.engines.particles.guards import require_unguarded
 from allfolds.engines.particles.importance import Fit, Fitter, batches
+from allfolds.engines.particles.influence import Influence, without_each
 from allfolds.engines.particles.proposal import FEWEST_DRAWS, WeightedDraws
 from allfolds.engines.particles.student import sobol_student
 from allfolds.engines.particles.weights import Sums, efficiency
@@ -28,8 +29,6 @@ from allfolds.engines.sampling.streams import (
 from allfolds.engines.sampling.tolerance import PARTICLE_TOLERANCE, Tolerance, drawn_error
 from allfolds.numerics.threads import Workers
 
-#: A log weight this far below the best is as good as impossible, and has too few digits to use.
-LOST = 1e9
 #: The errors of the evidence and of elpd_loo are brought towards these multiples of the tolerance.
 EVIDENCE_SHARE = 0.1
 ELPD_SHARE = 1.5
@@ -54,9 +53,8 @@ class Whole:
         self._fit = _best_fit(pilot, every[None], 4)
         draws = pilot.draws(self._fit, 8 * pilot.count)
         require_unguarded(structure, every[None], draws)
-        #: Each datum's part of the effective number of parameters, p_loo.
-        self.influence, self.influential = _influence(pilot, draws)
-        others = [np.delete(every, j) for j in self.influential]
+        self.influence = Influence.of(pilot.model, draws)
+        others = [np.delete(every, j) for j in self.influence.influential]
         self._own = _best_fit(pilot, np.array(others), 2) if others else None
         if self._own and structure.with_tighter_guards(1.0):
             draws = pilot.draws(self._own, 2 * pilot.count)
@@ -114,7 +112,9 @@ class Whole:
         own = min(units, MOST_UNITS)
         add = partial((self._all_data, self._all_but_one)[part], count=own * self.fewest)
         sets = (self._total, self._refits)[part].size
-        numbers = own * self.fewest * max(len(self.influence) / 4, self._fitter.modes.centre.size)
+        numbers = (
+            own * self.fewest * max(self._without.shape[1] / 4, self._fitter.modes.centre.size)
+        )
         threads = self._fitter.model.structure.threads
         for _ in range(units // own):
             spent = self.workers.map(add, batches(sets, numbers), threads=threads)
@@ -136,7 +136,7 @@ class Whole:
                 total = self._total[streams][sets]
                 np.logaddexp(total, Sums.of(whole).log_total[:, 0], out=total)
                 without = self._without[streams][sets]
-                np.logaddexp(without, _without_each(whole, terms).log_total, out=without)
+                np.logaddexp(without, without_each(whole, terms).log_total, out=without)
         return fitter.model.evaluations
 
     @np.errstate(all="ignore")
@@ -158,7 +158,7 @@ class Whole:
         """By stream and datum."""
         without = _pooled(self._without) - math.log(self.done[0] * self.fewest)
         if self._own:
-            without[:, self.influential] = _pooled(self._refits) - math.log(
+            without[:, self.influence.influential] = _pooled(self._refits) - math.log(
                 self.done[1] * self.fewest
             )
         # With one datum, the others' evidence is exactly 1.
@@ -201,34 +201,3 @@ def _best_fit(fitter: Fitter, subsets: Ints, growth: int) -> Fit:
         better = np.flatnonzero(efficiency(after.log_weights) > efficiency(before.log_weights))
         fit.proposal[own[better]] = refitted[better]
     return fit
-
-
-def _without_each(log_weights: Floats, terms: Floats) -> Sums:
-    lost = log_weights < log_weights.max(axis=1, keepdims=True) - LOST
-    return Sums.of(np.where(lost, -np.inf, log_weights), terms, -1.0)
-
-
-def _influence(fitter: Fitter, draws: WeightedDraws) -> tuple[Floats, Ints]:
-    """Each datum's score in sample less its LOO score, and the data that cannot be divided out.
-
-    Those include any that alone rules out a draw, since no reweighting can bring that draw back.
-    """
-    structure = fitter.model.structure
-    every = np.arange(structure.d)
-    theta, log_weights = draws
-    plain = Sums.of(log_weights)
-    influence = np.empty(structure.d)
-    kept = np.empty(structure.d)
-    count, culprit = np.zeros((2, theta.shape[1]), np.int64)
-    for data, terms in fitter.model.scores_within(theta):
-        without = _without_each(log_weights, terms)
-        influence[data] = (
-            Sums.of(log_weights, terms).log_total + without.log_total - 2 * plain.log_total
-        )
-        kept[data] = without.effective_size / plain.effective_size
-        excluded = terms[0] < terms[0].max(axis=1, keepdims=True) - LOST / 2
-        if excluded.any():
-            count += excluded.sum(axis=0)
-            culprit += every[data] @ excluded
-    doubted = ~(kept >= fitter.model.tuning.influential) | np.isin(every, culprit[count == 1])
-    return np.fmin(np.fmax(influence, 0), 1e100), np.flatnonzero(doubted & (structure.d > 1))

@@ -1,0 +1,57 @@
+"""Control variates for the luck of a subset.
+
+With g_j the slope of datum j's log likelihood in θ, a subset S pulls the posterior along
+G = Σ_{i ∈ S} g_i. To second order that changes a held-out score by multiples of g_j · G and |G|². A
+subset with few surprising data is also too sure of itself. All three have known means over random
+subsets, so the part of the scores' noise that they explain can be taken off.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from allfolds.arrays import Floats
+from allfolds.engines.particles.importance import batches
+from allfolds.engines.particles.orders import Sweep
+
+
+@dataclass(frozen=True)
+class Controls:
+    """Any fixed numbers would leave the scores unbiased. Better ones only remove more noise."""
+
+    #: By datum and parameter, where the posterior has unit covariance. They sum to 0.
+    slopes: Floats
+    #: Each datum's LOO score.
+    usual: Floats
+
+    def of(self, sweep: Sweep) -> Floats:
+        """By subset and control. Each has a mean of 0."""
+        d, p = self.slopes.shape
+        count, size = sweep.given.shape
+        of_pair = -size * np.sum(self.slopes**2) / (d * (d - 1))
+        controls = np.empty((count, 3))
+        for some in batches(count, p * (size + sweep.held.shape[1])):
+            pull = self.slopes[sweep.given[some]].sum(axis=1)
+            along = (self.slopes[sweep.held[some]] @ pull[..., None])[..., 0]
+            controls[some, 0] = np.average(along, axis=1, weights=sweep.weights[some]) - of_pair
+            controls[some, 1] = np.sum(pull**2, axis=1) + (d - size) * of_pair
+        controls[:, 2] = self.usual[sweep.given].sum(axis=1) - size * self.usual.mean()
+        return controls
+
+    def explained(self, sweep: Sweep, means: Floats) -> Floats:
+        """The part of each subset's mean score that the controls predict, by least squares.
+
+        The even streams' coefficients are fitted to the odd streams, and the reverse, since
+        coefficients that were fitted to the same subsets would bias the result.
+        """
+        controls = self.of(sweep)
+        explained = np.zeros(len(means))
+        for own in (sweep.stream % 2 == 0, sweep.stream % 2 == 1):
+            x = controls[~own] - controls[~own].mean(axis=0)
+            y = means[~own] - means[~own].mean()
+            spread = np.linalg.norm(x, axis=0) + 1e-9 * np.linalg.norm(controls, axis=0) + 1e-100
+            x /= spread
+            # The ridge keeps a control that hardly varies in one half from a wild coefficient.
+            ridge = np.eye(3) * (1e-3 + np.sum((controls[own] / spread) ** 2, axis=0) / len(x))
+            explained[own] = controls[own] / spread @ np.linalg.solve(x.T @ x + ridge, x.T @ y)
+        return explained
