@@ -14,8 +14,7 @@ from allfolds.engines import Options, Plan, choice, plan
 from allfolds.engines.blocks import sampler as blocks
 from allfolds.engines.closed_form import Formula
 from allfolds.engines.enumeration import Enumeration
-from allfolds.engines.particles import importance, scouting
-from allfolds.engines.particles import sampler as particles
+from allfolds.engines.particles import run as particles
 from allfolds.engines.permutations import sampler as permutations
 from allfolds.engines.permutations.rare import UNSEEN_EVENTS, unseen_error
 from allfolds.hypotheses import Data
@@ -362,50 +361,14 @@ def test_a_slow_closed_form_says_how_long_and_offers_no_tolerance(clock, capsys)
     assert capsys.readouterr().err == "h: about 40 s to go.\n"
 
 
-@pytest.fixture
-def all_tempered(monkeypatch):
-    """A small model that stands for a wide one: it is scouted, and no proposal is good enough."""
-    monkeypatch.setattr(importance, "NEARLY_NORMAL", 2)
-    monkeypatch.setattr(importance, "ENOUGH", ())
-    monkeypatch.setattr(particles, "SCOUTED_SECONDS", 0)
-    return bound(af.LogisticRegression("c", prior_sd=1), TABLE.assign(y=E > 0)[:6])
-
-
-def test_tempering_is_forecast_by_scouts_that_change_no_score(all_tempered, monkeypatch):
-    scouted, workers = run(all_tempered, method="auto", tolerance=0.2)
-    # In so small a model, a lone scout pays for calls that a batch shares, so the forecast is high.
-    assert 1 < workers.totals[0] / workers.work < 3
-    monkeypatch.setattr(particles, "SCOUTED_SECONDS", math.inf)
-    plain, _ = run(all_tempered, method="auto", tolerance=0.2)
-    assert np.array_equal(scouted.scores.value, plain.scores.value)
-
-
-def test_the_forecast_adds_the_pilots_8_orders_to_a_sweeps_16(all_tempered, monkeypatch):
-    monkeypatch.setattr(particles, "tempering_price", lambda _: 1000.0)
-    _, workers = run(all_tempered, method="auto", tolerance=0.2)
-    assert workers.totals[0] == pytest.approx(1500, abs=1)
-
-
-def test_scouts_that_need_no_tempering_forecast_nothing(monkeypatch):
-    easy = bound(af.LogisticRegression("c", prior_sd=1), TABLE.assign(y=E > 0)[:6])
-    _, plain = run(easy, method="auto", tolerance=0.2)
-    monkeypatch.setattr(particles, "SCOUTED_SECONDS", 0)
-    _, scouted = run(easy, method="auto", tolerance=0.2)
-    assert scouted.work > plain.work
-    assert len(scouted.totals) == len(plain.totals)
-
-
-def test_tempering_past_the_limit_is_refused_for_a_small_share_of_it(all_tempered, monkeypatch):
-    monkeypatch.setattr(scouting, "SAMPLED_LIMIT_SECONDS", limit := 2.0)
+def test_particles_past_the_limit_are_refused_for_a_small_share_of_it(monkeypatch):
+    binding = bound(af.LogisticRegression("c", prior_sd=1), TABLE.assign(y=E > 0)[:40])
+    _, whole = run(binding, method="auto")
+    monkeypatch.setattr(particles, "MAX_EVALUATIONS", whole.work / 20)
     workers = Counting()
     with pytest.raises(af.InputError, match="small subsets need more"):
-        plan(all_tempered, Options()).run(workers)
-    assert workers.work < limit / 10
-
-
-def test_one_rare_hard_subset_refuses_no_model(monkeypatch):
-    monkeypatch.setattr(scouting, "_estimate", lambda _, number: [1e6, 7.0][number])
-    assert scouting.tempering_price(None) == 7
+        plan(binding, Options()).run(workers)
+    assert workers.work < whole.work / 2
 
 
 @pytest.mark.parametrize(

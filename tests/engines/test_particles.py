@@ -13,9 +13,9 @@ from support.widths import WIDTH_CASES
 
 import allfolds as af
 from allfolds.engines import Options, held_out_scores, plan
-from allfolds.engines.particles import importance, sampler
-from allfolds.engines.particles.moves import crank_nicolson
+from allfolds.engines.particles import sampler, tempering
 from allfolds.engines.particles.run import ParticleRun
+from allfolds.engines.particles.tuning import Tuning
 from allfolds.engines.particles.whole import Whole
 from allfolds.hypotheses import Data
 from allfolds.numerics.threads import Workers
@@ -129,8 +129,8 @@ def test_two_modes_both_count():
 
 
 def test_too_many_modes_are_refused():
-    waves = {"log_likelihood": lambda theta, y: stats.norm.logpdf(y, np.sin(9 * theta), 0.1)}
-    with pytest.raises(af.InputError, match="modes of like mass"):
+    waves = {"log_likelihood": lambda theta, y: stats.norm.logpdf(y, np.sin(40 * theta), 0.1)}
+    with pytest.raises(af.InputError, match="modes that matter"):
         af.decompose(level(**waves), np.zeros(5))
 
 
@@ -186,18 +186,13 @@ def test_a_vague_prior_on_the_log_of_a_scale():
 
 
 def test_tempering_takes_over_from_a_proposal_that_never_settles(monkeypatch):
-    monkeypatch.setattr(importance, "NEARLY_NORMAL", 2)
-    monkeypatch.setattr(importance, "ENOUGH", ())
-    moves = []
-
-    def counted(*given):
-        moves.append(1)
-        return crank_nicolson(*given)
-
+    moves, mix = [], tempering.Chains.mix
+    monkeypatch.setattr(tempering.Chains, "mix", lambda *given: moves.append(mix(*given)))
     structure = level().bind(Data.of(Y[:3])).structure
-    estimate = sampler.ParticleSampler(structure, Options(tolerance=0.2), counted).run(Workers())
+    never = Tuning(nearly_normal=2, efficient=2, few_parameters=0)
+    estimate = sampler.ParticleSampler(structure, Options(tolerance=0.2), never).run(Workers())
     exact = af.decompose(af.NormalMean(1, 0, 2), Y[:3])
-    assert len(moves) > 100
+    assert len(moves) > 10
     assert (np.abs(estimate.scores.value - exact.scores) <= 4.5 * estimate.scores.mcse).all()
 
 
@@ -209,8 +204,8 @@ def test_a_skewed_posteriors_evidence_is_not_biased_by_keeping_even_weights():
     terms = log_expit(10 * np.sign(x)[:, None] * (a + b * x[:, None]))
     exact = on_a_grid(terms, -(a**2 + b**2) / 2).log_evidence(np.arange(6))
     with np.errstate(all="ignore"):
-        fitters = engine._fitters(1, Workers())
-        found = fitters(0).fit(np.tile(np.arange(6), (2000, 1)), fitters.modes).log_evidence
+        fitter = sampler.Attempt(engine, 1, Workers()).fitter
+        found = fitter.log_evidence(np.tile(np.arange(6), (2000, 1)), 256)
     assert abs(found.mean() - exact) < 3.5 * stats.sem(found)
 
 

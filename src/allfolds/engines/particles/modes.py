@@ -40,13 +40,14 @@ def find_modes(model: MeteredModel, rng: np.random.Generator) -> Peaks:
         tried = some[: 4 * model.tuning.most_modes]
         found = _joined(found, starts.sized(model, some, starts.needles(model, tried, rng)))
     peaks = _summits(model, some, found)
-    # Where there are several, there may be more.
-    if len(peaks.centre) > 2:
+    # Where there are several there may be more, so the search goes on while it finds many.
+    known = 2.0
+    while known < len(peaks.centre) <= 2 * model.tuning.most_modes:
+        known = 1.5 * len(peaks.centre)
         more = _from_both_sides(model, some, starts.scattered(model, some, 4 * STARTS, rng))
         peaks = _summits(model, some, _joined(peaks, more))
-        for _ in range(2):
-            more = _unsized(model, starts.crossed(model, some, peaks.centre[0], rng))
-            peaks = _summits(model, some, _joined(peaks, more))
+        more = _unsized(model, starts.crossed(model, some, peaks.centre[0], rng))
+        peaks = _summits(model, some, _joined(peaks, more))
     if len(some) < len(every):
         peaks = _summits(model, every, peaks)
     peaks = _weighty(model, every, peaks, rng)

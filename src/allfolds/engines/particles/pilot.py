@@ -49,6 +49,9 @@ class Levels:
     noise: float
     #: c.
     of_refit: float
+    #: The most that one refit may move the mean, in units of `noise`. Rare large corrections would
+    #: leave the streams too skewed for their error to be known.
+    largest: float
 
     def cheapest(
         self, least: Drawing, rough: Rough, held: Ints, per_draw: float, of_fits: float
@@ -61,8 +64,7 @@ class Levels:
             errors = filled_in(Rough(rough.scores, variances), self.loo[held], self.loo.std())[1]
             doubt = np.mean((variances > self.tuning.trusted_variance) * errors[:, None])
             of_rough = of_fits + multiple * least.count * per_draw
-            # Rare large corrections would leave the streams too skewed for their error to be known.
-            size = self.noise * min(np.sqrt(self.of_refit / of_rough), 1 / 4)
+            size = self.noise * min(np.sqrt(self.of_refit / of_rough), self.largest)
             evaluations = of_rough + self.of_refit * doubt / size
             cost = evaluations * (1 + doubt * size / self.noise**2)
             drawing = replace(least, count=multiple * least.count, refit_size=float(size))
@@ -149,7 +151,10 @@ class Pilot:
         gaps = np.mean(filled_in(rough, loo[held], loo.std())[0] - loo[held], axis=1)
         aim = tolerance.allowed(np.array(layout.k), np.median(gaps), 0.0)
         noise = gaps.std() * np.sqrt(held.shape[1] / layout.reach / layout.subsets)
-        levels = Levels(loo, model.tuning, float(max(aim, noise)), 2 * of_evidence)
+        # A score far from LOO has a wide tolerance, but a refit moves one datum's Shapley value by
+        # as much as it moves the score.
+        largest = min(1 / 4, float(tolerance.allowed(np.array(layout.k), 0 * aim, 0.0) / aim) / 2)
+        levels = Levels(loo, model.tuning, float(max(aim, noise)), 2 * of_evidence, largest)
         # Tempering is mostly a fixed cost, since more draws are only further states of its chains.
         of_fits = layout.subsets * (trial.evaluations + 0.75 * tried * of_tempering)
         per_draw = layout.subsets * (model.per_draw(layout.k - 1, layout.reach) + of_tempering / 4)
