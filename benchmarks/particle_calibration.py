@@ -4,150 +4,28 @@ Every case runs under the default settings, against a closed form or quadrature.
 """
 
 import sys
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any
 
 import numpy as np
-import pandas as pd
 from common import ROOT
-from scipy import stats
-from scipy.special import log_expit, logsumexp
 
 import allfolds as af
-from allfolds.arrays import Floats
 
-Y = np.array([0.9, 1.3, 0.4, 1.0, -0.6, 2.2, 1.7, 0.1])
-
-
-def normal(mean: Floats, y: Floats) -> Floats:
-    return -0.5 * ((y - mean) ** 2 + np.log(2 * np.pi))
-
-
-def located(prior_sd: float, log_likelihood: Callable[..., Floats] = normal) -> af.Hypothesis:
-    return af.ParametricModel(
-        lambda rng, n: rng.normal(0, prior_sd, (n, 1)),
-        lambda theta: -0.5 * (theta[:, 0] / prior_sd) ** 2,
-        log_likelihood,
-    )
-
-
-def by_quadrature(terms: Floats, log_prior: Floats) -> af.Curve:
-    """`terms` is the log likelihood by row and node."""
-    log_prior = log_prior - logsumexp(log_prior)
-    model = af.SubsetEvidence(lambda rows: logsumexp(log_prior + terms[rows].sum(axis=0)))
-    return af.decompose(model, range(len(terms)))
-
-
-def of_rows(log_evidence: Callable[[list[int]], float], rows: Any) -> float:
-    return log_evidence(sorted(rows))
-
-
-def unknown_widths() -> Iterator[tuple[str, af.Hypothesis, pd.DataFrame, Any]]:
-    """Each with the tests' own quadrature, on a finer grid."""
-    sys.path.append(str(ROOT / "tests"))
-    from support.widths import eye, gaps, gaussian_evidence, half_normal, intercept_evidence, same
-
-    half, cauchy = (stats.halfnorm(), 0.1), {"distribution": "half_cauchy", "scale": 1}
-    for name, sites, y, prior, of_prior in (
-        ("a variance of zero", "aaabbbccc", [*Y, 1.1], half_normal(1), half),
-        (
-            "half-Cauchy",
-            "aabbccdd",
-            Y + np.repeat([0, 3, -2, 1], 2),
-            cauchy,
-            (stats.halfcauchy(), 0.1),
-        ),
-        ("groups of one row", "abcdefgg", Y, half_normal(1), half),
-    ):
-        effect = {"by": "site", "sd": prior}
-        model = af.LinearRegression(
-            "1", prior_sd=2, noise_sd=half_normal(1), random_intercept=effect
-        )
-        evidence = gaussian_evidence(
-            lambda f, sd, tau: (
-                4 + (sd**2 + 1e-8) * eye(f) + np.minimum(tau, 1e3) ** 2 * same(f["site"])
-            ),
-            sd=half,
-            tau=of_prior,
-        )
-        yield name, model, pd.DataFrame({"site": list(sites), "y": y}), evidence
-    # A slow trend and noise, or quick wiggles with none.
-    x, lengthscale = np.arange(9.0), stats.lognorm(1.5, scale=2)
-    kernel = {"kind": "rbf", "amplitude": 1.5, "lengthscale": lengthscale}
-    yield (
-        "a lengthscale with two modes",
-        af.GaussianProcess(["x"], [kernel], stats.lognorm(1, scale=0.2)),
-        pd.DataFrame({"x": x, "y": 0.3 * x - 1.2 + 0.6 * np.sin(1.6 * x + 0.5)}),
-        gaussian_evidence(
-            lambda f, sd, scale: 2.25 * np.exp(-((gaps(f) / scale) ** 2) / 2) + sd**2 * eye(f),
-            sd=(stats.lognorm(1, scale=0.2), 0.15),
-            scale=(lengthscale, 0.04),
-        ),
-    )
-    yield (
-        "binary outcomes in groups",
-        af.LogisticRegression(
-            "1", prior_sd=1.5, random_intercept={"by": "site", "sd": half_normal(3)}
-        ),
-        pd.DataFrame({"site": list("aaabbbcd"), "y": [1, 1, 1, 0, 0, 1, 0, 1]}),
-        intercept_evidence(
-            lambda row, u, a: log_expit((2 * row.y - 1) * (a + u)),
-            step=0.04,
-            a=(stats.norm(0, 1.5), 0.3),
-            sd=(stats.halfnorm(scale=3), 0.3),
-        ),
-    )
-
-
-def cases() -> Iterator[tuple[str, af.Hypothesis, Any, af.Curve]]:
-    for name, sd, y in (
-        ("prior in conflict", 1, 12 + np.linspace(-1.5, 1.5, 8)),
-        ("vague prior", 1e6, Y),
-        ("gross outlier", 2, np.append(np.random.default_rng(0).normal(size=29), 15)),
-    ):
-        yield name, located(sd), y, af.decompose(af.NormalMean(1, 0, sd), y)
-    x = np.array([-2, -1.2, -0.7, -0.2, 0.3, 0.8, 1.1, 2])
-    a, b = (grid.ravel() for grid in np.meshgrid(*[np.linspace(-6, 6, 401)] * 2))
-    terms = log_expit(10 * np.sign(x)[:, None] * (a + b * x[:, None]))
-    frame, exact = pd.DataFrame({"x": x, "y": x > 0}), by_quadrature(terms, -(a**2 + b**2) / 2)
-    yield "separation", af.LogisticRegression("x", prior_sd=10), frame, exact
-    nodes = np.linspace(-16, 16, 8001)
-    exact = by_quadrature(normal((nodes + 0.5) ** 2, Y[:, None] + 4), -(nodes**2) / 8)
-    yield "two modes", located(2, lambda theta, y: normal((theta + 0.5) ** 2, y)), Y + 4, exact
-    # y ~ U(0, θ), with a Pareto(2) prior on θ > 1.
-    y = np.array([0.3, 2.5, 1.1, 0.7, 1.9])
-    uniform = af.ParametricModel(
-        lambda rng, n: 1 + rng.pareto(2, (n, 1)),
-        lambda theta: np.where(theta[:, 0] > 1, -3 * np.log(theta[:, 0]), -np.inf),
-        lambda theta, y: np.where(y < theta, -np.log(theta), -np.inf),
-    )
-    known = af.SubsetEvidence(lambda y: np.log(2 / (len(y) + 2) / max(1, *y) ** (len(y) + 2)))
-    yield "bounded support", uniform, y, af.decompose(known, y)
-    for name, hypothesis, frame, evidence in unknown_widths():
-        log_evidence = af.SubsetEvidence(partial(of_rows, evidence(frame)))
-        yield name, hypothesis, frame, af.decompose(log_evidence, range(len(frame)))
-
-
-def errors(curve: af.Curve, exact: af.Curve) -> Floats:
-    """Of each score and of the evidence, in units of their mcse."""
-    evidence = (curve.log_evidence - exact.log_evidence) / curve.log_evidence_mcse
-    return np.append((curve.scores - exact.scores) / curve.mcse, evidence)
-
+sys.path.append(str(ROOT / "tests"))
+from support.hard_cases import cases, errors
 
 if __name__ == "__main__":
-    seeds, wanted = int((sys.argv[1:] or [200])[0]), sys.argv[2:] or [""]
-    print("| Case | Scores | Worst k | LOO | Evidence | Largest mean error, in mcse |")
+    seeds = int((sys.argv[1:] or [200])[0])
+    wanted = sys.argv[2:] or [""]
+    print("| Case | Scores | Too high / too low | Worst k | LOO | Evidence | Bias |")
     for name, hypothesis, data, truth in cases():
         if any(part in name for part in wanted):
-            runs = (
-                af.decompose(hypothesis, data, "y", seed=seed, cores=1) for seed in range(seeds)
-            )
-            z = np.array([errors(curve, truth) for curve in runs])
+            exact = truth()
+            runs = (af.decompose(hypothesis, data, "y", seed=s, cores=1) for s in range(seeds))
+            z = np.array([errors(curve, exact) for curve in runs])
             *scores, loo, evidence = np.mean(np.abs(z) <= 1.96, axis=0)
+            sides = f"{np.mean(z[:, :-2] > 1.96):.1%} / {np.mean(z[:, :-2] < -1.96):.1%}"
             worst = f"{min(scores):.1%} (k = {np.argmin(scores) + 1})"
-            print(
-                f"| {name} | {np.mean(scores):.1%} | {worst} | {loo:.1%} | {evidence:.1%} "
-                f"| {np.abs(z.mean(axis=0)).max():.2f} |",
-                flush=True,
-            )
+            bias = np.abs(z.mean(axis=0))
+            cells = f"{np.mean(scores):.1%}", sides, worst, f"{loo:.1%}", f"{evidence:.1%}"
+            row = " | ".join([name[0].upper() + name[1:], *cells]).replace("%", " %")
+            print(f"| {row} | {bias.max():.2f} (k = {bias.argmax() + 1}) |", flush=True)

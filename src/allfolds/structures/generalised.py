@@ -194,7 +194,7 @@ class GeneralisedLinear(IndependentRows):
         return not self.predictors["eta"].shape
 
     def gradient(self, theta: Floats, subsets: Ints) -> Floats:
-        """Σ ℓ′ x for η's coefficients, with ℓ′ a forward difference in η. Any others take one each."""
+        """Σ ℓ′ x for η's coefficients, where ℓ′ is a difference in η; differences for the rest."""
         factor = self.predictors["eta"].factor
         p = factor.shape[1]
         step = 1e-6 * np.sqrt(np.mean(factor[:64] ** 2) + 1e-300)

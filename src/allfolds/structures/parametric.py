@@ -76,7 +76,7 @@ class Parametric(Structure, ABC):
 
     @abstractmethod
     def conditionals(self, theta: Floats, given: Ints, held: Ints | None) -> tuple[Floats, Floats]:
-        """The log likelihood and the scores at once. With no `held`, those within the given data."""
+        """The log likelihood and the scores at once; with no `held`, those within the given."""
 
     @abstractmethod
     def evaluations(self, given: int, held: int = 0) -> float:

@@ -1,9 +1,10 @@
 """The scores at one scale below d.
 
-Each is first found roughly, as a mean likelihood over draws. Of those that the draws leave in doubt,
-a few are chosen with chances π in proportion to their likely errors. Each of these is computed again
-as a ratio of evidences, and its stream is corrected by (refit − rough) / π. That is the estimator of
-Horvitz and Thompson (1952), so the scores are right on average however poor the rough ones are.
+Each is first found roughly, as a mean likelihood over draws. Of those that the draws leave in
+doubt, a few are chosen with chances π in proportion to their likely errors. Each of these is
+computed again as a ratio of evidences, and its stream is corrected by (refit − rough) / π. That is
+the estimator of Horvitz and Thompson (1952), so a doubted score is right on average however poor
+its rough one is.
 """
 
 from collections.abc import Iterator

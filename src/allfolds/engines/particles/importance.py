@@ -74,7 +74,7 @@ class Fitter:
         """The draws to which a proposal is fitted. Each further mode counts as a parameter."""
         modes, p = self.modes.centre.shape
         wanted = self.model.tuning.draws_per_parameter * (max(p, 4) + modes - 1)
-        return self.growth * 2 * FEWEST_DRAWS * math.ceil(wanted / (2 * FEWEST_DRAWS) - 0.25)
+        return self.particles * math.ceil(float(wanted) / (2 * FEWEST_DRAWS) - 0.25)
 
     def laplace(self, subsets: Ints) -> Fit:
         """A Student-t at each of the subset's own modes, with the curvature there."""

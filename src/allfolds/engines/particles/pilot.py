@@ -1,10 +1,10 @@
 """The choice of draws at each scale, from a trial on a few subsets.
 
 More draws leave fewer scores in doubt. Say that a sweep's rough scores take C evaluations and have
-the error σ, that a refit takes c, and that the doubts may be off by B in all. Then the best number of
-refits is (B / σ) √(C / c), and a given precision costs in proportion to (σ √C + B √c)², as in any
-two-level Monte Carlo (Giles 2015). The trial shows those numbers, and the cheapest choice is taken.
-Its scores are not used again, so that choice biases nothing.
+the error σ, that a refit takes c, and that the doubts may be off by B in all. Then the best number
+of refits is (B / σ) √(C / c), and a given precision costs in proportion to (σ √C + B √c)², as in
+any two-level Monte Carlo (Giles 2015). The trial shows those numbers, and the cheapest choice is
+taken. Its scores are not used again, so that choice biases nothing.
 """
 
 from dataclasses import dataclass, field, replace
@@ -59,7 +59,7 @@ class Levels:
         """`rough` has the scores of the `held` data, from twice the least number of draws."""
         choices = []
         for multiple in MULTIPLES:
-            # A variance from the slices cannot exceed 1, so those near it stand for far larger ones.
+            # A variance from the slices cannot exceed 1, so one near it stands for far more.
             variances = rough.variances / (rough.variances + multiple / 2 * (1 - rough.variances))
             errors = filled_in(Rough(rough.scores, variances), self.loo[held], self.loo.std())[1]
             doubt = np.mean((variances > self.tuning.trusted_variance) * errors[:, None])

@@ -9,9 +9,10 @@ the draws, and to ever fewer as the parameters grow in number.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from allfolds.arrays import Floats, Ints
 from allfolds.engines.particles.importance import Fit, Fitter, batches
@@ -93,7 +94,7 @@ class Pool:
     def of(cls, fitter: Fitter, proposal: Proposal, data: Ints, count: int) -> Self:
         model = fitter.model
         theta, log_weights = proposal.drawn(model, count, fitter.rng)
-        terms = np.empty((len(data) + 1, count), np.float32)
+        terms: NDArray[Any] = np.empty((len(data) + 1, count), np.float32)
         log_unit = np.empty(len(data))
         rows = model.structure.rows_per_datum
         for some in batches(len(data), count * rows, model.structure.numbers_at_once):
@@ -112,7 +113,7 @@ class Pool:
     def sums(self, given: Ints) -> Floats:
         """Of weight × likelihood, by subset, slice and datum. `given` holds places in the pool."""
         slices, draws, columns = self.likelihoods.shape
-        sums = np.empty((len(given), slices, columns), np.float32)
+        sums: NDArray[Any] = np.empty((len(given), slices, columns), np.float32)
         members = np.zeros((len(given), columns), np.float32)
         np.put_along_axis(members, given, 1.0, axis=1)
         members[:, -1] = 1.0

@@ -72,7 +72,7 @@ class Doubts:
 
 
 def doubted_halves(rough: Rough, trusted_variance: float) -> Flags:
-    """Each half is judged by the other, since to judge it by its own draws would keep the lucky."""
+    """Each half is judged by the other, since its own draws would keep the lucky ones."""
     return np.asarray((rough.variances[:, ::-1] > trusted_variance) | (rough.scores == -np.inf))
 
 

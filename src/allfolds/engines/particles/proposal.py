@@ -98,8 +98,11 @@ class Proposal:
         """By subset, component and draw: share × density, and last of all their sum."""
         levels = np.log(self.shares)
         levels[:, :-1] += log_peak(self.df, theta.shape[2]) - triangular.log_determinant(self.root)
-        arrays = theta.mT, log_prior, self.centre, self.root, levels
-        return _mixture(*map(np.ascontiguousarray, arrays), self.df)
+        # numba would compile anew for each layout of an array.
+        plain = np.ascontiguousarray
+        return _mixture(
+            plain(theta.mT), plain(log_prior), plain(self.centre), plain(self.root), levels, self.df
+        )
 
     def drawn(
         self,

@@ -78,7 +78,8 @@ class ParticleSampler(Engine):
         model = self.structure
         if model.dimension > MAX_DIMENSION:
             raise InputError(
-                f"particles are limited to {MAX_DIMENSION} parameters; there are {model.dimension:,}"
+                f"particles are limited to {MAX_DIMENSION} parameters; "
+                f"there are {model.dimension:,}"
             )
         if not model.prior_verified:
             with np.errstate(all="ignore"):
@@ -91,7 +92,7 @@ class ParticleSampler(Engine):
         return Effort(evaluations, 200 + 2e-4 * self.tuning.streams * model.d)
 
     def try_out(self, workers: Workers) -> None:
-        """A few tied outcomes can have an unbounded density, though all the data together have not."""
+        """A few tied outcomes can have an unbounded density, though all the data have not."""
 
         def tried(attempt: Attempt) -> None:
             sizes = (first_knots(self.structure.d).scales[:-1] - 1).tolist()

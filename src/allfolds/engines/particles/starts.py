@@ -1,8 +1,8 @@
 """The points from which modes are sought.
 
 Even weights do not show that no peak was missed: draws that all miss a narrow one are perfectly
-even. So the prior is searched as widely as the likelihood's cost allows, for the best fit to all the
-data and for the best fit to each datum alone.
+even. So for a user's own likelihood the prior is searched as widely as the cost allows, for the
+best fit to all the data and for the best fit to each datum alone.
 """
 
 import numpy as np
@@ -81,7 +81,7 @@ def sized(model: MeteredModel, data: Ints, points: Floats) -> Peaks:
     for _ in range(3):
         values = model.log_posterior(points[:, None] + moves, subsets)
         points = points + moves[values.argmax(axis=1)]
-    near = (values[:, 1:] > values[:, :1] - 1).reshape(count, p, 2, -1).any(axis=2)
-    near = np.logical_and.accumulate(near[..., ::-1], axis=-1).sum(axis=-1)
-    widths = LADDER[::-1][np.maximum(near - 1, 0)]
+    near = (values[:, 1:] > values[:, :1] - 1).reshape(count, p, 2, -1)
+    rungs = np.cumprod(near.sum(axis=2)[..., ::-1] > 0, axis=-1).sum(axis=-1)
+    widths = LADDER[::-1][np.maximum(rungs - 1, 0)]
     return Peaks(points, model.prior.root * widths[:, None])

@@ -13,7 +13,7 @@ class Tuning:
 
     #: Independent replications of all the work, whose scatter is the Monte Carlo error.
     streams: int = 32
-    #: The most scattered draws' evaluations that are spent on finding a user's narrow modes.
+    #: The evaluations that go on searching the prior for a user's narrow modes.
     search: float = 2.0**24
     #: A posterior with more modes that matter than this is refused.
     most_modes: int = 64
@@ -31,7 +31,7 @@ class Tuning:
     few_parameters: int = 8
     #: Markov moves go on until particles keep this much correlation with where they began.
     memory: float = 0.2
-    #: A held-out score is trusted if its Monte Carlo variance, from half of the draws, is below this.
+    #: A held-out score is trusted if its Monte Carlo variance from half the draws is below this.
     trusted_variance: float = 1 / 16
     #: A subset's draws are worth scoring about this many held-out data with.
     held_out: int = 64

@@ -83,7 +83,7 @@ class Whole:
             short &= 2 * self.done <= self._units(self._fitter.model.tuning.budget)
             if not short.any():
                 return False
-            for part in np.flatnonzero(short):
+            for part in np.flatnonzero(short).tolist():
                 self._extend(part, int(self.done[part]))
         return True
 
@@ -176,8 +176,8 @@ class Whole:
         total = self.log_evidence - self._fitter.model.prior.normaliser_errors
         total = with_floor(total[:, None], 1 / (self.done[0] * self.fewest * len(total)))[:, 0]
         loo = total[:, None] if self._without.shape[1] == 1 else self.loo()
-        measured = (Measured.from_streams(widened(part)) for part in (loo, total))
-        return Ends(*measured, "particles", exact=False, converged=self.converged)
+        by_datum, evidence = (Measured.from_streams(widened(part)) for part in (loo, total))
+        return Ends(by_datum, evidence, "particles", exact=False, converged=self.converged)
 
 
 def _pooled(logs: Floats) -> Floats:
