@@ -65,7 +65,7 @@ class Doubts:
     #: Its row in the sweep's subsets, and its datum.
     subset: Ints
     datum: Ints
-    #: What the doubted halves count for in the stream's estimate, and the guess that stands for them.
+    #: What the doubted halves count for in the estimate, and the guess that stands for them.
     weight: Floats
     score: Floats
     likely_error: Floats
