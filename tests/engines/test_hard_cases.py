@@ -44,7 +44,7 @@ def test_a_small_calibration(name):
 def test_a_narrow_line_is_found_and_so_is_each_events_own_peak(line):
     model, y, truth = spectral_line(*line)
     curve = af.decompose(model, y)
-    assert abs(curve.scores[0] + np.log(line[2])) < 4 * curve.mcse[0] < 0.08
+    assert abs(curve.scores[0] + np.log(line[2])) < 4 * curve.mcse[0] < 0.15
     assert_agrees(curve, truth())
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from allfolds.arrays import Floats
 from allfolds.numerics import simd, special
-from allfolds.numerics.compiled import inner
+from allfolds.numerics.compiled import compiled
 from allfolds.numerics.simd import LANES
 
 #: The vector exponential holds up to this size of its argument, and the logarithm up to e to it.
@@ -42,7 +42,7 @@ def _applied(
     return values
 
 
-@inner
+@compiled
 def _exp(x: Floats, values: Floats) -> None:
     for first in range(0, len(x), LANES):
         # The last vector overlaps the one before it.
@@ -56,7 +56,7 @@ def _exp(x: Floats, values: Floats) -> None:
             values[i] = math.exp(x[i])
 
 
-@inner
+@compiled
 def _log(x: Floats, values: Floats) -> None:
     for first in range(0, len(x), LANES):
         at = min(first, len(x) - LANES)
@@ -66,7 +66,7 @@ def _log(x: Floats, values: Floats) -> None:
             values[i] = math.log(x[i])
 
 
-@inner
+@compiled
 def _softplus(x: Floats, values: Floats) -> None:
     for first in range(0, len(x), LANES):
         at = min(first, len(x) - LANES)

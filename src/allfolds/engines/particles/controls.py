@@ -19,23 +19,24 @@ from allfolds.engines.particles.orders import Sweep
 class Controls:
     """Any fixed numbers would leave the scores unbiased. Better ones only remove more noise."""
 
-    #: By datum and parameter, where the posterior has unit covariance. They sum to 0.
+    #: By datum and parameter, where the posterior has unit covariance.
     slopes: Floats
     #: Each datum's LOO score.
     usual: Floats
 
     def of(self, sweep: Sweep) -> Floats:
         """By subset and control. Each has a mean of 0."""
-        d, p = self.slopes.shape
+        slopes = _centred(self.slopes)
+        d, p = slopes.shape
         count, size = sweep.given.shape
-        of_pair = -size * np.sum(self.slopes**2) / (d * (d - 1))
+        of_pair = -size * np.sum(slopes**2) / (d * (d - 1))
         controls = np.empty((count, 3))
         for some in batches(count, p * (size + sweep.held.shape[1])):
-            pull = self.slopes[sweep.given[some]].sum(axis=1)
-            along = (self.slopes[sweep.held[some]] @ pull[..., None])[..., 0]
+            pull = slopes[sweep.given[some]].sum(axis=1)
+            along = (slopes[sweep.held[some]] @ pull[..., None])[..., 0]
             controls[some, 0] = np.average(along, axis=1, weights=sweep.weights[some]) - of_pair
             controls[some, 1] = np.sum(pull**2, axis=1) + (d - size) * of_pair
-        controls[:, 2] = self.usual[sweep.given].sum(axis=1) - size * self.usual.mean()
+        controls[:, 2] = _centred(self.usual)[sweep.given].sum(axis=1)
         return controls
 
     def explained(self, sweep: Sweep, means: Floats) -> Floats:
@@ -55,3 +56,9 @@ class Controls:
             ridge = np.eye(3) * (1e-3 + np.sum((controls[own] / spread) ** 2, axis=0) / len(x))
             explained[own] = controls[own] / spread @ np.linalg.solve(x.T @ x + ridge, x.T @ y)
         return explained
+
+
+def _centred(values: Floats) -> Floats:
+    """Twice, since values that differ only by rounding keep a mean as large as their spread."""
+    values = values - values.mean(axis=0)
+    return np.asarray(values - values.mean(axis=0))

@@ -27,6 +27,10 @@ from allfolds.engines.particles.prediction import (
     refitted_scores,
 )
 from allfolds.engines.particles.proposal import Proposal
+from allfolds.engines.sampling.streams import errors_of
+
+#: The most that one refit may be expected to move a mean score, in units of that mean's error.
+LARGEST_REFIT = 1 / 4
 
 Arrays = TypeVar("Arrays", Sweep, Doubts)
 
@@ -40,7 +44,7 @@ class Drawing:
     #: The proposal of the pool that a sweep's subsets share, if they do.
     pooled: Proposal | None = None
     route: Route = "adapted"
-    #: One refit is likely to move the mean score of a sweep by this much.
+    #: One refit is likely to move the mean score of a sweep by no more than this.
     refit_size: float = 1.0
 
     @property
@@ -120,9 +124,11 @@ class ScaleScorer:
             yield some, rough.of(sweep.held[some])
 
     def _correct(self, fitter: Fitter, sweep: Sweep, doubts: Doubts, sums: Floats) -> None:
-        chances = doubts.weight * doubts.likely_error / (sums.size * self.drawing.refit_size)
+        # Rare large corrections would leave the streams too skewed for their error to be known.
+        size = min(self.drawing.refit_size, LARGEST_REFIT * float(errors_of(sums.mean(axis=1))))
+        chances = np.minimum(1, doubts.weight * doubts.likely_error / (sums.size * size + 1e-300))
         # The pilot may have seen few of the doubts. No subset then gets more than a few refits.
-        chances = np.minimum(1, chances / max(1, chances.sum() / (4 * len(sweep.given))))
+        chances = chances / max(1, chances.sum() / (4 * len(sweep.given)))
         chosen = np.flatnonzero(fitter.rng.random(len(chances)) < chances)
         subset = doubts.subset[chosen]
         datum = doubts.datum[chosen]

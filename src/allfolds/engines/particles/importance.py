@@ -98,9 +98,10 @@ class Fitter:
         centre[own], root[own] = peaks
         # A mode's mass is known only roughly, so the shares are flatter than the masses.
         shares[:, :-1] = softmax(np.fmax(masses, -1e300) / 2, axis=1) + 0.25 / modes
-        proposal = Proposal(centre, root, defensive(shares, model.tuning.prior_share), df)
         # Few data leave a posterior skewed, with a long tail that its mode does not show.
-        return Fit(subsets, proposal.widened(1.3 * min(1, 8 * p / size)), np.zeros(batch, bool))
+        caution = min(1, model.tuning.data_per_parameter * p / size)
+        proposal = Proposal(centre, root, defensive(shares, caution * model.tuning.prior_share), df)
+        return Fit(subsets, proposal.widened(1.3 * caution), np.zeros(batch, bool))
 
     def adapted(self, fit: Fit) -> Fit:
         """With each proposal refitted to its own draws until it is efficient, or else hard."""

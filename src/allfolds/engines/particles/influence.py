@@ -21,7 +21,7 @@ class Influence:
     #: The data that cannot be divided out of the weights. They include any that alone rules out a
     #: draw, since no reweighting brings that draw back.
     influential: Ints
-    #: The covariance of each datum's log likelihood with the whitened parameters, less its mean.
+    #: The covariance of each datum's log likelihood with the whitened parameters.
     slopes: Floats
 
     @classmethod
@@ -47,8 +47,7 @@ class Influence:
                 culprit += every[data] @ excluded
         doubted = ~(kept >= model.tuning.influential) | np.isin(every, culprit[exclusions == 1])
         influential = np.flatnonzero(doubted & (len(every) > 1))
-        slopes = np.nan_to_num(slopes)
-        return cls(np.fmin(np.fmax(parts, 0), 1e100), influential, slopes - slopes.mean(axis=0))
+        return cls(np.fmin(np.fmax(parts, 0), 1e100), influential, np.nan_to_num(slopes))
 
 
 def without_each(log_weights: Floats, terms: Floats) -> Sums:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from allfolds.arrays import Floats, Ints
-from allfolds.engines.particles.curve import Drawing
+from allfolds.engines.particles.curve import LARGEST_REFIT, Drawing
 from allfolds.engines.particles.guards import require_unguarded
 from allfolds.engines.particles.importance import Fit, Fitter
 from allfolds.engines.particles.orders import Layout
@@ -49,8 +49,7 @@ class Levels:
     noise: float
     #: c.
     of_refit: float
-    #: The most that one refit may move the mean, in units of `noise`. Rare large corrections would
-    #: leave the streams too skewed for their error to be known.
+    #: The most that one refit may move the mean, in units of `noise`.
     largest: float
 
     def cheapest(
@@ -113,12 +112,12 @@ class Pilot:
         least = fitter.growth * FEWEST_DRAWS * 2 ** (4 * modes - 4).bit_length()
         fit = fitter.laplace(subsets)
         of_laplace = model.evaluations / len(subsets)
-        draws = fitter.draws(fit, fitter.count)
         trial = Trial(fit, Drawing(least, route="laplace"), of_laplace)
-        if size and np.quantile(efficiency(draws.log_weights), 0.1) < model.tuning.nearly_normal:
+        if size and not _are_nearly_normal(fitter, fit):
             trial = self._adapted(trial, 2 * least)
         if size and model.structure.with_tighter_guards(1.0):
-            require_unguarded(model.structure, subsets, fitter.draws(trial.fit, fitter.count))
+            draws = fitter.draws(trial.fit, FEWEST_DRAWS)
+            require_unguarded(model.structure, trial.fit.subsets, draws)
         return trial
 
     def _adapted(self, trial: Trial, least: int) -> Trial:
@@ -153,7 +152,8 @@ class Pilot:
         noise = gaps.std() * np.sqrt(held.shape[1] / layout.reach / layout.subsets)
         # A score far from LOO has a wide tolerance, but a refit moves one datum's Shapley value by
         # as much as it moves the score.
-        largest = min(1 / 4, float(tolerance.allowed(np.array(layout.k), 0 * aim, 0.0) / aim) / 2)
+        near_loo = tolerance.allowed(np.array(layout.k), 0 * aim, 0.0)
+        largest = min(LARGEST_REFIT, float(near_loo / aim) / 2)
         levels = Levels(loo, model.tuning, float(max(aim, noise)), 2 * of_evidence, largest)
         # Tempering is mostly a fixed cost, since more draws are only further states of its chains.
         of_fits = layout.subsets * (trial.evaluations + 0.75 * tried * of_tempering)
@@ -186,6 +186,20 @@ class Pilot:
         pool = Pool.of(fitter, with_widest(fitter, proposal, data[given]), data, 2 * least.count)
         rough = pool.scores(pool.sums(given)).of(held)
         return levels.cheapest(least, rough, data[held], per_draw, of_widest)
+
+
+def _are_nearly_normal(fitter: Fitter, fit: Fit) -> bool:
+    """Whether Laplace's approximation will do for all subsets of this size.
+
+    Among small subsets a rare one may be unlike any in a trial, as when its outcomes are separated.
+    So each of those is checked, unless many parameters make that costly.
+    """
+    tuning = fitter.model.tuning
+    p = fitter.model.structure.dimension
+    if p <= tuning.few_parameters and fit.subsets.shape[1] < tuning.data_per_parameter * p:
+        return False
+    found = efficiency(fitter.draws(fit, fitter.count).log_weights)
+    return bool(np.quantile(found, 0.1) >= tuning.nearly_normal)
 
 
 def _others(fitter: Fitter, subset: Ints, count: int) -> Ints:

@@ -21,6 +21,8 @@ class Tuning:
     draws_per_parameter: int = 24
     #: The least share of a proposal's draws that come from the prior.
     prior_share: float = 1 / 16
+    #: With fewer data than this for each parameter, a posterior may be far from normal.
+    data_per_parameter: int = 8
     #: With this efficiency, Laplace's approximation needs no refitting.
     nearly_normal: float = 0.55
     #: With this efficiency, a proposal is refitted for the last time.
