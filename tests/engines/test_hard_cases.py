@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.special import logsumexp
 from support.agreement import assert_agrees
 from support.hard_cases import (
     by_quadrature,
@@ -102,19 +103,25 @@ def test_ten_rows_whose_posterior_is_far_from_normal(log_likelihood):
     assert_agrees(af.decompose(located(5, log_likelihood), TWO_CLUSTERS), exact)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_period_of_a_process_is_found_among_its_aliases(seed):
+def test_the_period_of_a_process_is_found_among_its_aliases():
     rng = np.random.default_rng(1)
     x = np.sort(rng.uniform(0, 40, 40))
-    frame = pd.DataFrame({"x": x, "y": np.sin(2 * np.pi * x / 1.7) + 0.3 * rng.normal(size=40)})
-    period = {"distribution": "log_normal", "log_mean": 1, "log_sd": 1}
-    width = {"distribution": "half_normal", "sd": 1}
+    y = np.sin(2 * np.pi * x / 1.7) + 0.3 * rng.normal(size=40)
+    period = stats.lognorm(1, scale=np.e)
     kernel = {"kind": "periodic", "amplitude": 1, "lengthscale": 1, "period": period}
-    curve = af.decompose(
-        af.GaussianProcess(["x"], [kernel], width), frame, "y", seed=seed, curve=False
-    )
-    assert curve.converged
-    assert curve.coefficients["mean"].filter(like="period").item() == pytest.approx(1.7, abs=0.02)
+    process = af.GaussianProcess(["x"], [kernel], stats.halfnorm())
+    # By quadrature over the logs of the period and the noise.
+    periods = np.exp(np.arange(0, 2.2, 0.001))
+    sds = np.exp(np.arange(-2.5, 0.5, 0.05))
+    covariances = np.exp(-2 * np.sin(np.pi * np.subtract.outer(x, x) / periods[:, None, None]) ** 2)
+    values, vectors = np.linalg.eigh(covariances)
+    variances = values[:, None] + sds[:, None] ** 2
+    logs = stats.norm.logpdf((y @ vectors)[:, None], scale=np.sqrt(variances)).sum(axis=2)
+    logs += np.log(0.001 * periods * period.pdf(periods))[:, None]
+    logs += np.log(0.05 * sds * stats.halfnorm.pdf(sds))
+    for seed in range(3):
+        curve = af.decompose(process, pd.DataFrame({"x": x, "y": y}), "y", seed=seed, curve=False)
+        assert abs(curve.log_evidence - logsumexp(logs)) < 4 * curve.log_evidence_mcse < 0.03
 
 
 def test_tempering_along_the_gradient_gives_the_true_curve():

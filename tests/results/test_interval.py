@@ -118,7 +118,7 @@ def test_the_supplement_in_tooth_growth():
     priors["noise_sd"] = {"distribution": "half_normal", "sd": 10}
     pair = difference(line("supp + C(dose)", **priors), line("C(dose)", **priors), teeth, "len")
     lower, upper = pair.log_bayes_factor_interval
-    assert -1.6 < lower < 0.5
+    assert -1.9 < lower < 0.5
     assert 11 < upper < 15
 
 

@@ -24,8 +24,8 @@ from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.reshape import JoinDims, SplitDims
 from pytensor.tensor.shape import Reshape, SpecifyShape
 
-from allfolds.adapters import elementary
 from allfolds.arrays import Floats
+from allfolds.numerics import elementary
 
 SUBSET, ROW, DRAW = BATCH = -3, -2, -1
 RESHAPES = Reshape | JoinDims | SplitDims

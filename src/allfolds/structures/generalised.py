@@ -104,6 +104,10 @@ class GeneralisedLinear(IndependentRows):
     def is_log_concave(self) -> bool:
         return self.log_concave and self.dimension == self.predictors["eta"].coefficients
 
+    @property
+    def has_one_peak(self) -> bool:
+        return self.log_concave and len(self.predictors) == 1
+
     def sample_prior(self, rng: np.random.Generator, count: int) -> Floats:
         coefficients = rng.standard_normal((count, self.coefficients))
         others = (unknown.sample(rng, count) for _, unknown in self._unknowns.values())

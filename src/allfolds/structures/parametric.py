@@ -97,6 +97,11 @@ class Parametric(Structure, ABC):
         return False
 
     @property
+    def has_one_peak(self) -> bool:
+        """Whether the likelihood alone is known to. A prior in conflict can still add a mode."""
+        return False
+
+    @property
     def starting_points(self) -> Floats:
         """Values of θ from which to seek modes, beside the engine's own."""
         return np.empty((0, self.dimension))

@@ -5,7 +5,7 @@ from scipy.special import logsumexp
 
 from allfolds.arrays import Flags, Floats, Ints
 from allfolds.engines.particles import starts
-from allfolds.engines.particles.laplace import Peaks, climb
+from allfolds.engines.particles.laplace import MAX_STEPS, Peaks, climb
 from allfolds.engines.particles.model import MeteredModel
 from allfolds.engines.particles.moves import DegenerateError
 from allfolds.errors import InputError
@@ -13,6 +13,8 @@ from allfolds.numerics import triangular
 
 #: Climbs start from so many of the best draws of each kind, unless there are several modes.
 STARTS = 4
+#: The steps that every climb gets.
+STRIDE = 12
 #: Modes that hold little mass are kept too, up to this many in all.
 LESSER_MODES = 8
 #: The prior's power while the likelihood is climbed. It still keeps a flat direction finite.
@@ -28,14 +30,15 @@ MAX_ROWS = 2_000
 
 
 def find_modes(model: MeteredModel, rng: np.random.Generator) -> Peaks:
-    """Laplace's approximation at each mode that can matter to some subset."""
+    """Laplace's approximation at each mode of all the data that can matter to some subset."""
     structure = model.structure
     every = np.arange(structure.d)
     if structure.is_log_concave:
         start = _unsized(model, model.prior.centre[None])
         return climb(model, every[None], start, close=1e-3)[0]
     some = rng.permutation(every)[: max(1, MAX_ROWS * structure.d // len(structure.order))]
-    found = _from_both_sides(model, some, starts.scattered(model, some, STARTS, rng))
+    count = 1 if structure.has_one_peak else STARTS
+    found = _from_both_sides(model, some, starts.scattered(model, some, count, rng))
     if structure.is_users:
         tried = some[: 4 * model.tuning.most_modes]
         found = _joined(found, starts.sized(model, some, starts.needles(model, tried, rng)))
@@ -50,10 +53,7 @@ def find_modes(model: MeteredModel, rng: np.random.Generator) -> Peaks:
         peaks = _summits(model, some, _joined(peaks, more))
     if len(some) < len(every):
         peaks = _summits(model, every, peaks)
-    peaks = _weighty(model, every, peaks, rng)
-    if _prior_has_its_own(model, peaks, rng):
-        peaks = _joined(peaks, Peaks(model.prior.centre[None], model.prior.root[None]))
-    return peaks
+    return _weighty(model, every, peaks, rng)
 
 
 def _unsized(model: MeteredModel, points: Floats) -> Peaks:
@@ -68,11 +68,15 @@ def _joined(first: Peaks, second: Peaks) -> Peaks:
 def _from_both_sides(model: MeteredModel, data: Ints, points: Floats) -> Peaks:
     """The points, and where they lead on the likelihood alone, however far from the prior."""
     start = _unsized(model, points)
-    return _joined(start, climb(model, _copies(data, start), start, FAINT)[0])
+    return _joined(start, climb(model, _copies(data, start), start, FAINT, steps=STRIDE)[0])
 
 
 def _summits(model: MeteredModel, data: Ints, start: Peaks) -> Peaks:
-    return _distinct(model, data, *climb(model, _copies(data, start), start, close=1e-2))
+    """Most climbs are soon on one hill, so only its leader goes on to the top."""
+    for steps in (STRIDE, MAX_STEPS):
+        found = climb(model, _copies(data, start), start, close=1e-2, steps=steps)
+        start = _distinct(model, data, *found)
+    return start
 
 
 def _copies(data: Ints, peaks: Peaks) -> Ints:
@@ -133,9 +137,12 @@ def _weighty(model: MeteredModel, every: Ints, peaks: Peaks, rng: np.random.Gene
     return Peaks(peaks.centre[kept], peaks.root[kept])
 
 
-def _prior_has_its_own(model: MeteredModel, peaks: Peaks, rng: np.random.Generator) -> bool:
-    """Whether some subsets have a mode on the prior's side, which all the data together erase."""
-    d, modes = model.structure.d, len(peaks.centre)
+def for_subsets(model: MeteredModel, peaks: Peaks, rng: np.random.Generator) -> Peaks:
+    """With the prior too, if some subsets have a mode on its side that all the data erase."""
+    if model.structure.is_log_concave:
+        return peaks
+    d = model.structure.d
+    modes = len(peaks.centre)
     sizes = 3 ** np.arange(int(np.log(min(d, MAX_ROWS)) / np.log(3)) + 1)
     centre = np.vstack([peaks.centre, model.prior.centre])
     start = Peaks(centre, np.vstack([peaks.root, model.prior.root[None] / 100]))
@@ -144,5 +151,5 @@ def _prior_has_its_own(model: MeteredModel, peaks: Peaks, rng: np.random.Generat
         ends, values = climb(model, subsets, start)
         apart = _parted(model, subsets[:modes], ends.centre[:modes], ends.centre[modes:])
         if apart.all() and values[-1] > values.max() - NEGLIGIBLE:
-            return True
-    return False
+            return _joined(peaks, Peaks(model.prior.centre[None], model.prior.root[None]))
+    return peaks

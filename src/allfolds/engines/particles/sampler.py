@@ -13,7 +13,7 @@ from allfolds.engines.estimate import Ends, Estimate, Paused, ProbeTerms
 from allfolds.engines.particles.importance import Fitter
 from allfolds.engines.particles.information import greatest_likelihood, waic
 from allfolds.engines.particles.model import MeteredModel
-from allfolds.engines.particles.modes import find_modes
+from allfolds.engines.particles.modes import find_modes, for_subsets
 from allfolds.engines.particles.moves import DegenerateError
 from allfolds.engines.particles.pilot import Pilot
 from allfolds.engines.particles.prediction import own_scores, refitted_scores
@@ -50,12 +50,21 @@ class Attempt:
         model = MeteredModel(
             structure, prior, sampler.tuning, lambda work: self.workers.advance(work)
         )
-        modes = find_modes(replace(model, structure=structure.for_differences()), rng)
+        self._smooth = replace(model, structure=structure.for_differences())
+        modes = find_modes(self._smooth, rng)
         # What is left of the bias of a log mean falls with the draws, and must stay well below the
         # tolerance.
         fineness = PARTICLE_TOLERANCE / 2 / (self._tolerance or PARTICLE_TOLERANCE)
         self.fitter = Fitter(model, modes, growth * min(math.ceil(fineness), 8), key, rng)
-        self.pilot = Pilot(self.fitter.for_task(0))
+
+    @cached_property
+    def of_subsets(self) -> Fitter:
+        modes = for_subsets(self._smooth, self.fitter.modes, self.fitter.for_task(3).rng)
+        return replace(self.fitter, modes=modes)
+
+    @cached_property
+    def pilot(self) -> Pilot:
+        return Pilot(self.of_subsets.for_task(0))
 
     @cached_property
     def whole(self) -> Whole:
@@ -134,7 +143,7 @@ class ParticleSampler(Engine):
     def held_out(self, known: int) -> Floats:
         def scores(attempt: Attempt) -> Floats:
             given, fresh = np.split(np.arange(self.structure.d)[None], [known], axis=1)
-            fitter = attempt.fitter.for_task(2)
+            fitter = attempt.of_subsets.for_task(2)
             count = 32 * fitter.count
             halves, variances = own_scores(fitter, fitter.fit(given), fresh, count)
             found = np.asarray(halves[0].mean(axis=0))
@@ -159,7 +168,7 @@ class ParticleSampler(Engine):
 
     def along(self, order: Ints) -> Floats:
         def scores(attempt: Attempt) -> Floats:
-            fitter = attempt.fitter.for_task(2)
+            fitter = attempt.of_subsets.for_task(2)
             prefixes = (order[None, : i + 1] for i in range(len(order)))
             logs = [fitter.log_evidence(prefix, 128 * fitter.count)[0] for prefix in prefixes]
             return np.diff(logs, prepend=0.0)

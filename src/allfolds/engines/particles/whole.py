@@ -52,12 +52,13 @@ class Whole:
         pilot = fitter.for_task(0)
         self._fit = _best_fit(pilot, every[None], 4)
         draws = pilot.draws(self._fit, 8 * pilot.count)
-        require_unguarded(structure, every[None], draws)
+        some = WeightedDraws(*(part[:, : pilot.count] for part in draws))
+        require_unguarded(structure, every[None], some)
         self.influence = Influence.of(pilot.model, draws)
         others = [np.delete(every, j) for j in self.influence.influential]
         self._own = _best_fit(pilot, np.array(others), 2) if others else None
         if self._own and structure.with_tighter_guards(1.0):
-            draws = pilot.draws(self._own, 2 * pilot.count)
+            draws = pilot.draws(self._own, pilot.count)
             for i in np.arange(len(others))[:, None]:
                 own = WeightedDraws(draws.theta[i], draws.log_weights[i])
                 require_unguarded(structure, self._own.subsets[i], own)

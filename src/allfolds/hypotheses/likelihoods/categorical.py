@@ -9,7 +9,7 @@ from allfolds.arrays import Floats
 from allfolds.errors import listing
 from allfolds.hypotheses.base import Outcomes
 from allfolds.hypotheses.data import Data
-from allfolds.hypotheses.likelihoods.levels import MAX_LEVELS, LevelsRegression
+from allfolds.hypotheses.likelihoods.levels import MAX_LEVELS, LevelsRegression, at_level
 from allfolds.hypotheses.regression.parts import Parts
 
 
@@ -24,8 +24,7 @@ class CategoricalRegression(LevelsRegression):
     def log_density(self, eta: Floats, y: Floats) -> Floats:
         every = _with_reference(eta)
         every -= every.max(axis=0)
-        own = np.take_along_axis(every, y.astype(np.int64)[None], axis=0)[0]
-        return np.asarray(own - np.log(np.exp(every).sum(axis=0)))
+        return np.asarray(at_level(every, y) - np.log(np.exp(every).sum(axis=0)))
 
     def sample(self, rng: np.random.Generator, eta: Floats) -> Outcomes:
         """The largest of the predictors plus Gumbel noise falls on each level with its chance."""

@@ -68,3 +68,13 @@ class LevelsRegression(Regression):
 
     def _labelled(self, places: Ints) -> Outcomes:
         return labels_as_outcomes(self.levels or [])[places]
+
+
+def at_level(by_level: Floats, y: Floats) -> Floats:
+    """Each row's entry for its own outcome. The levels are on the first axis."""
+    places = y.astype(np.int64)
+    if places.shape[-1] > 1:
+        return np.asarray(np.take_along_axis(by_level, places[None], axis=0)[0])
+    # All the draws of a row have one outcome, and to copy them together is several times quicker.
+    rows = np.indices(by_level.shape[1:-1], sparse=True)
+    return np.asarray(by_level[places[..., 0], *rows])

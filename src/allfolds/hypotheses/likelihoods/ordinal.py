@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import pandas as pd
 from pydantic import AfterValidator, Discriminator, Field, Tag
-from scipy.special import log_expit, log_ndtr
+from scipy.special import log_ndtr
 
 from allfolds.arrays import Floats
 from allfolds.errors import InputError, listing
 from allfolds.hypotheses.base import Outcomes
 from allfolds.hypotheses.data import Data
-from allfolds.hypotheses.likelihoods.levels import LevelsRegression
+from allfolds.hypotheses.likelihoods.levels import LevelsRegression, at_level
 from allfolds.hypotheses.ordered import OrderedNormals
 from allfolds.hypotheses.parameters import Parameter
 from allfolds.hypotheses.regression.design import Design, build_design
@@ -20,6 +20,7 @@ from allfolds.hypotheses.regression.likelihood import OfLikelihood
 from allfolds.hypotheses.regression.notation import pieces
 from allfolds.hypotheses.regression.parts import Parts
 from allfolds.hypotheses.supports import REAL
+from allfolds.numerics.elementary import softplus
 from allfolds.numerics.tails import log_one_minus_exp
 from allfolds.schema import Positive, Real, Settings
 
@@ -67,13 +68,15 @@ class OrdinalRegression(LevelsRegression):
     def log_density(self, eta: Floats, y: Floats, cutpoints: Floats) -> Floats:
         ends = np.full((1, *cutpoints.shape[1:]), np.inf)
         edges = np.concatenate([-ends, cutpoints, ends])
-        places = y.astype(np.int64)[None]
-        lower = np.take_along_axis(edges, places, axis=0)[0] - eta
-        upper = np.take_along_axis(edges, places + 1, axis=0)[0] - eta
+        lower = at_level(edges[:-1], y) - eta
+        upper = at_level(edges[1:], y) - eta
+        if self.link == "logit":
+            # F(upper) − F(lower) = F(upper) F(−lower) (1 − e^(lower − upper)).
+            of_gap = at_level(log_one_minus_exp(edges[:-1] - edges[1:]), y)
+            return np.asarray(of_gap - softplus(-upper) - softplus(lower))
         # F is symmetric. The interval is reflected to the side where F is small and has its digits.
-        log_cdf = log_expit if self.link == "logit" else log_ndtr
-        larger = log_cdf(np.minimum(upper, -lower))
-        smaller = log_cdf(np.minimum(lower, -upper))
+        larger = log_ndtr(np.minimum(upper, -lower))
+        smaller = log_ndtr(np.minimum(lower, -upper))
         return np.asarray(larger + log_one_minus_exp(smaller - larger))
 
     def sample(self, rng: np.random.Generator, eta: Floats, cutpoints: Floats) -> Outcomes:

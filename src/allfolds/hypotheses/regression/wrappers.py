@@ -7,6 +7,7 @@ import numpy as np
 
 from allfolds.arrays import Floats
 from allfolds.hypotheses.regression.likelihood import Likelihood
+from allfolds.numerics.elementary import log_add_exp
 from allfolds.numerics.tails import log_one_minus_exp
 
 #: The largest count that is simulated by summing probabilities.
@@ -59,7 +60,7 @@ class ZeroInflated(Likelihood):
         terms = self.inner.log_density(y=y, **given)
         terms += np.log1p(-zero_inflation)
         zeros = y[..., 0] == 0
-        terms[zeros] = np.logaddexp(terms[zeros], _at_rows(np.log(zero_inflation), zeros))
+        terms[zeros] = log_add_exp(terms[zeros], _at_rows(np.log(zero_inflation), zeros))
         return terms
 
     def sample(

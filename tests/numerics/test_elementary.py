@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from allfolds.adapters import elementary
+from allfolds.numerics import elementary
 
 SIZES = np.concatenate([np.geomspace(1e-320, 1e308, 500), np.linspace(0, 800, 2001), [1, np.inf]])
 X = np.concatenate([SIZES, [np.nan], -SIZES])

@@ -32,6 +32,10 @@ def softplus(x: Floats) -> Floats:
     return _applied(_softplus, lambda x: np.logaddexp(0, x), x)
 
 
+def log_add_exp(a: Floats, b: Floats) -> Floats:
+    return np.asarray(np.maximum(a, b) + softplus(-np.abs(a - b)))
+
+
 def _applied(
     loop: Callable[[Floats, Floats], None], usual: Callable[[Floats], Any], x: Floats
 ) -> Floats:
