@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from allfolds.arrays import Ints
+from allfolds.engines.particles.importance import Fit, Fitter
 from allfolds.engines.particles.proposal import WeightedDraws
 from allfolds.engines.sampling.tolerance import PARTICLE_TOLERANCE
 from allfolds.errors import InputError
@@ -23,18 +24,33 @@ NEGLIGIBLE = 2 * PARTICLE_TOLERANCE
 WEIGHTLESS = 50.0
 
 
-def require_unguarded(structure: Parametric, subsets: Ints, draws: WeightedDraws) -> None:
-    """Refuse if tighter guards move the subsets' mean log evidence by more than is negligible."""
-    tighter = structure.with_tighter_guards(TIGHTER)
-    if tighter is None:
+def require_unguarded_fit(fitter: Fitter, fit: Fit) -> None:
+    """A few draws clear most models. They are too noisy to refuse one, which takes many."""
+    structure = fitter.model.structure
+    if structure.with_tighter_guards(TIGHTER) is None:
         return
+    if _change(structure, fit.subsets, fitter.draws(fit, fitter.particles)) > NEGLIGIBLE / 8:
+        require_unguarded(structure, fit.subsets, fitter.draws(fit, 16 * fitter.count))
+
+
+def _change(structure: Parametric, subsets: Ints, draws: WeightedDraws) -> float:
+    """How far tighter guards move a subset's log evidence, on average.
+
+    It is less its standard error, since one odd subset among a few says little about the rest.
+    """
+    tighter = structure.with_tighter_guards(TIGHTER) or structure
     theta, log_weights = draws
     log_ratios = tighter.log_likelihood(theta, subsets) - structure.log_likelihood(theta, subsets)
     log_ratios += tighter.log_prior(theta) - structure.log_prior(theta)
     counted = log_weights > log_weights.max(axis=1, keepdims=True) - WEIGHTLESS
     before = logsumexp(np.where(counted, log_weights, -np.inf), axis=1)
     after = logsumexp(np.where(counted, log_weights + log_ratios, -np.inf), axis=1)
-    if np.mean(np.abs(after - before)) > NEGLIGIBLE:
+    changes = np.abs(after - before)
+    return float(changes.mean() - changes.std() / np.sqrt(len(changes)))
+
+
+def require_unguarded(structure: Parametric, subsets: Ints, draws: WeightedDraws) -> None:
+    if _change(structure, subsets, draws) > NEGLIGIBLE:
         size = subsets.shape[1]
         which = "the data" if size == structure.d else f"some subsets of {size:,} of the data"
         raise InputError(

@@ -14,7 +14,7 @@ import numpy as np
 
 from allfolds.arrays import Floats, Ints
 from allfolds.engines.particles.curve import LARGEST_REFIT, Drawing
-from allfolds.engines.particles.guards import require_unguarded
+from allfolds.engines.particles.guards import require_unguarded_fit
 from allfolds.engines.particles.importance import Fit, Fitter
 from allfolds.engines.particles.orders import Layout
 from allfolds.engines.particles.pool import Pool, pool_evaluations, pooled_proposal, with_widest
@@ -115,9 +115,8 @@ class Pilot:
         trial = Trial(fit, Drawing(least, route="laplace"), of_laplace)
         if size and not _are_nearly_normal(fitter, fit):
             trial = self._adapted(trial, 2 * least)
-        if size and model.structure.with_tighter_guards(1.0):
-            draws = fitter.draws(trial.fit, FEWEST_DRAWS)
-            require_unguarded(model.structure, trial.fit.subsets, draws)
+        if size:
+            require_unguarded_fit(fitter, trial.fit)
         return trial
 
     def _adapted(self, trial: Trial, least: int) -> Trial:

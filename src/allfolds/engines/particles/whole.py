@@ -14,7 +14,7 @@ from scipy.special import logsumexp
 
 from allfolds.arrays import Floats, Ints
 from allfolds.engines.estimate import Ends, Measured
-from allfolds.engines.particles.guards import require_unguarded
+from allfolds.engines.particles.guards import require_unguarded_fit
 from allfolds.engines.particles.importance import Fit, Fitter, batches
 from allfolds.engines.particles.influence import Influence, without_each
 from allfolds.engines.particles.proposal import FEWEST_DRAWS, WeightedDraws
@@ -51,17 +51,13 @@ class Whole:
         every = np.arange(structure.d)
         pilot = fitter.for_task(0)
         self._fit = _best_fit(pilot, every[None], 4)
-        draws = pilot.draws(self._fit, 8 * pilot.count)
-        some = WeightedDraws(*(part[:, : pilot.count] for part in draws))
-        require_unguarded(structure, every[None], some)
-        self.influence = Influence.of(pilot.model, draws)
+        require_unguarded_fit(pilot, self._fit)
+        self.influence = Influence.of(pilot.model, pilot.draws(self._fit, 8 * pilot.count))
         others = [np.delete(every, j) for j in self.influence.influential]
         self._own = _best_fit(pilot, np.array(others), 2) if others else None
-        if self._own and structure.with_tighter_guards(1.0):
-            draws = pilot.draws(self._own, pilot.count)
-            for i in np.arange(len(others))[:, None]:
-                own = WeightedDraws(draws.theta[i], draws.log_weights[i])
-                require_unguarded(structure, self._own.subsets[i], own)
+        if self._own:
+            for place in range(len(others)):
+                require_unguarded_fit(pilot, self._own[place : place + 1])
         self.fewest = fitter.growth * 2 * FEWEST_DRAWS
         self.done = np.zeros(2, np.int64)
         #: The evaluations of one more unit of each part.
