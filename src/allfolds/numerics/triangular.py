@@ -53,13 +53,16 @@ def _cholesky(stack: Floats) -> Floats:
 
 @compiled
 def _inverse(stack: Floats) -> Floats:
+    """Row i of the inverse is a sum of its earlier rows, weighted by row i of the factor."""
     for s in range(len(stack)):
         a = stack[s]
         for i in range(len(a)):
-            for j in range(i):
-                total = 0.0
-                for m in range(j, i):
-                    total -= a[i, m] * a[m, j]
-                a[i, j] = total / a[i, i]
-            a[i, i] = 1 / a[i, i]
+            row = a[i]
+            row[i] = 1 / row[i]
+            for m in range(i):
+                weight = -row[m] * row[i]
+                row[m] = 0.0
+                earlier = a[m]
+                for j in range(m + 1):
+                    row[j] += weight * earlier[j]
     return stack

@@ -222,15 +222,32 @@ class GeneralisedLinear(IndependentRows):
 def _predictors(factor: Floats, offset: Floats, rows: Ints, theta: Floats, first: int) -> Floats:
     """η by subset, row and draw, from θ by subset, parameter and draw.
 
-    BLAS is several times slower at products whose inner dimension is so short.
+    BLAS is several times slower at products whose inner dimension is so short. Four rows are
+    summed side by side, since one sum would keep the processor waiting for its own last step.
     """
     draws = theta.shape[2]
-    eta = np.empty((*rows.shape, draws))
-    for s, j in np.ndindex(rows.shape):
-        x, own, row = factor[rows[s, j]], theta[s], eta[s, j]
-        for i in range(0, draws, LANES):
-            total = splat(offset[rows[s, j]])
-            for column in range(len(x)):
-                total += x[column] * load(own, (first + column) * draws + i)
-            store(row, i, total)
+    subsets, size = rows.shape
+    eta = np.empty((subsets, size, draws))
+    for s in range(subsets):
+        own = theta[s]
+        for a in range(0, size, 4):
+            b = min(a + 1, size - 1)
+            c = min(a + 2, size - 1)
+            d = min(a + 3, size - 1)
+            of_a, of_b, of_c, of_d = rows[s, a], rows[s, b], rows[s, c], rows[s, d]
+            for i in range(0, draws, LANES):
+                sum_a = splat(offset[of_a])
+                sum_b = splat(offset[of_b])
+                sum_c = splat(offset[of_c])
+                sum_d = splat(offset[of_d])
+                for column in range(factor.shape[1]):
+                    coefficient = load(own, (first + column) * draws + i)
+                    sum_a += factor[of_a, column] * coefficient
+                    sum_b += factor[of_b, column] * coefficient
+                    sum_c += factor[of_c, column] * coefficient
+                    sum_d += factor[of_d, column] * coefficient
+                store(eta, (s * size + a) * draws + i, sum_a)
+                store(eta, (s * size + b) * draws + i, sum_b)
+                store(eta, (s * size + c) * draws + i, sum_c)
+                store(eta, (s * size + d) * draws + i, sum_d)
     return eta
