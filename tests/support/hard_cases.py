@@ -177,16 +177,16 @@ def nearly_separated(p: int, d: int = 12) -> Any:
     hypothesis = af.LogisticRegression(" + ".join(["0", *frame.columns]), prior_sd=2.5)
 
     def truth() -> af.Curve:
-        """Each subset's evidence, as its mean likelihood at 2²² of the prior's Sobol points."""
+        """Each subset's evidence, as its mean likelihood at 2^(d + 13) of the prior's Sobol points."""
         # The signed predictors are normal, in at most d dimensions.
         vectors, lengths, _ = np.linalg.svd(2.5 * x * (2 * y - 1)[:, None], full_matrices=False)
         sobol = stats.qmc.Sobol(len(lengths), seed=0)
         bits = (np.arange(2 ** (d // 2))[:, None] >> np.arange(d // 2)) & 1
         means = np.zeros((len(bits), len(bits)))
-        for _ in range(256):
+        for _ in range(2 ** (d - 1)):
             z = ndtri(np.maximum(sobol.random(2**14), 1e-12))
             first, second = np.vsplit(log_expit((vectors * lengths) @ z.T), 2)
-            means += np.exp(bits @ second) @ np.exp(bits @ first).T / 2**22
+            means += np.exp(bits @ second) @ np.exp(bits @ first).T / 2 ** (d + 13)
         log_evidence = af.SubsetEvidence(lambda rows: np.log(means.ravel()[np.sum(2**rows)]))
         return af.decompose(log_evidence, np.arange(d))
 

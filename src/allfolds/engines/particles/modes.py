@@ -68,7 +68,10 @@ def _joined(first: Peaks, second: Peaks) -> Peaks:
 def _from_both_sides(model: MeteredModel, data: Ints, points: Floats) -> Peaks:
     """The points, and where they lead on the likelihood alone, however far from the prior."""
     start = _unsized(model, points)
-    return _joined(start, climb(model, _copies(data, start), start, FAINT, steps=STRIDE)[0])
+    centre, root = climb(model, _copies(data, start), start, FAINT, steps=STRIDE)[0]
+    # Where the likelihood is flat, the next differences would otherwise leave the prior behind.
+    widths = np.linalg.norm(model.prior.inverse @ root, axis=(1, 2), keepdims=True)
+    return _joined(start, Peaks(centre, root / np.maximum(1, widths)))
 
 
 def _summits(model: MeteredModel, data: Ints, start: Peaks) -> Peaks:
