@@ -177,7 +177,7 @@ def nearly_separated(p: int, d: int = 12) -> Any:
     hypothesis = af.LogisticRegression(" + ".join(["0", *frame.columns]), prior_sd=2.5)
 
     def truth() -> af.Curve:
-        """Each subset's evidence, as its mean likelihood at 2^(d + 13) of the prior's Sobol points."""
+        """Each subset's evidence, as its mean likelihood at 2^(d + 13) Sobol points."""
         # The signed predictors are normal, in at most d dimensions.
         vectors, lengths, _ = np.linalg.svd(2.5 * x * (2 * y - 1)[:, None], full_matrices=False)
         sobol = stats.qmc.Sobol(len(lengths), seed=0)
