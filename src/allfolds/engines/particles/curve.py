@@ -140,5 +140,8 @@ class ScaleScorer:
 
 
 def _joined(parts: list[Arrays]) -> Arrays:
+    """A single part can be large, and is not copied."""
+    if len(parts) == 1:
+        return parts[0]
     by_field = zip(*(vars(part).values() for part in parts), strict=True)
     return type(parts[0])(*map(np.concatenate, by_field))

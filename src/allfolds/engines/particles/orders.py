@@ -75,13 +75,13 @@ class Layout:
         orders = np.tile(np.arange(self.d), (streams // self._sharing, 1))
         orders = np.random.default_rng([seed, number]).permuted(orders, axis=1)
         starts = self._starts[:, None]
-        given = orders[:, (starts + np.arange(self.k - 1)) % self.d]
+        given = orders.take((starts + np.arange(self.k - 1)) % self.d, axis=1)
         places = (starts - 1 - np.arange(reach)) % self.d
         weights = self._sharing / np.bincount(places.ravel())[places]
         # Streams that share an order are all even or all odd, so those two halves are independent.
         order, block = np.divmod(np.arange(self.subsets), len(starts))
         stream = order % 2 + 2 * (order // 2 * self._sharing + block % self._sharing)
-        held = orders[:, places].reshape(self.subsets, reach)
+        held = orders.take(places, axis=1).reshape(self.subsets, reach)
         return Sweep(given.reshape(self.subsets, self.k - 1), held, weights[block], stream)
 
 
