@@ -65,4 +65,4 @@ section.value("regression_d", largest("regression")["d"])
 section.value("regression_seconds", largest("regression")["seconds"], ".0f")
 section.value("regression_evidence", largest("regression", "evidence")["seconds"], ".2f")
 for name, seconds in zip(("loo", "evidence", "ends", "curve"), pima, strict=True):
-    section.value(f"pima_{name}", seconds, ".1f")
+    section.value(f"pima_{name}", seconds, ".1f" if seconds >= 1 else ".2f")

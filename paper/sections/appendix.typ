@@ -102,7 +102,7 @@ regression with #n("costs.regression_d") data the curve takes #n("costs.regressi
 
 *Where it has none.* Draws from the full posterior can be reweighted to forget a datum, so LOO comes almost free with a fit.
 If that posterior is nearly normal, importance sampling from a Student's $t$ at its mode gives the evidence too. For the Pima regressions the two take us #n("costs.pima_ends") seconds.
-Small subsets have far wider posteriors, which reweighting cannot reach. So we fit each sampled subset afresh, in the same way. A few
+Small subsets have far wider posteriors, which reweighting cannot reach. So we fit each sampled subset afresh, or let many subsets reweight one wide set of draws. Scores that those draws leave in doubt are corrected by refitting a random few. A few
 hundred subsets at each of some twenty scales give the whole curve, in #n("costs.pima_curve") seconds. PyMC's samplers, which assume less about the posterior, take #n("costs.pima_loo") for LOO and #n("costs.pima_evidence") for the evidence.
 Random effects are integrated out first. Our evidence and our curve share no draws, so the curve's sum is a check on both.
 

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.special import logsumexp
+from support import ROOT
 from support.agreement import assert_agrees
 from support.hard_cases import (
     by_quadrature,
@@ -171,10 +172,30 @@ def test_a_sweep_scores_every_datum_equally_and_never_given_itself(d, k):
         assert_allclose(np.bincount(sweep.held[half].ravel(), sweep.weights[half].ravel()), 16)
 
 
+def test_controls_that_differ_only_by_rounding_have_a_mean_of_zero():
+    slopes = 0.3 + np.array([[0], [1], [1], [0], [2]]) * np.spacing(0.3)
+    controls = Controls(slopes, slopes[:, 0])
+    layout = Layout(5, 3, np.ones(5), Tuning())
+    means = [controls.of(layout.sweep(1, i, 3)).mean(axis=0) for i in range(200)]
+    assert (np.abs(np.mean(means, axis=0)) <= 4 * stats.sem(means)).all()
+
+
+def test_one_odd_subset_of_the_stack_loss_data_refuses_no_seed():
+    """Some of its rows lie exactly on a plane."""
+    formula = "scale(air_flow) + scale(water_temp) + scale(acid_conc)"
+    priors = {"prior_mean": {"Intercept": 15}, "prior_sd": 10, "scale": stats.halfnorm(scale=5)}
+    frame = pd.read_csv(ROOT / "resources/stackloss.csv")
+    for seed in (0, 2, 4):
+        curve = af.decompose(
+            af.StudentRegression(formula, df=4, **priors), frame, "stack_loss", seed=seed
+        )
+        assert curve.converged
+
+
 def test_control_variates_have_a_mean_of_zero():
     rng = np.random.default_rng(0)
     slopes = rng.exponential(size=(9, 2))
-    controls = Controls(slopes - slopes.mean(axis=0), rng.normal(size=9))
+    controls = Controls(slopes, rng.normal(size=9))
     layout = Layout(9, 4, np.ones(9), Tuning())
     means = [controls.of(layout.sweep(1, i, 3)).mean(axis=0) for i in range(200)]
     assert (np.abs(np.mean(means, axis=0)) < 4 * stats.sem(means) + 1e-12).all()

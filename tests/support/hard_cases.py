@@ -121,15 +121,7 @@ def cases() -> Iterator[tuple[str, af.Hypothesis, Any, Callable[[], af.Curve]]]:
     nodes = np.linspace(-16, 16, 8001)
     exact = partial(by_quadrature, normal((nodes + 0.5) ** 2, Y[:, None] + 4), -(nodes**2) / 8)
     yield "two modes", located(2, lambda theta, y: normal((theta + 0.5) ** 2, y)), Y + 4, exact
-    # y ~ U(0, θ), with a Pareto(2) prior on θ > 1.
-    y = np.array([0.3, 2.5, 1.1, 0.7, 1.9])
-    uniform = af.ParametricModel(
-        lambda rng, n: 1 + rng.pareto(2, (n, 1)),
-        lambda theta: np.where(theta[:, 0] > 1, -3 * np.log(theta[:, 0]), -np.inf),
-        lambda theta, y: np.where(y < theta, -np.log(theta), -np.inf),
-    )
-    known = af.SubsetEvidence(lambda y: np.log(2 / (len(y) + 2) / max(1, *y) ** (len(y) + 2)))
-    yield "bounded support", uniform, y, partial(af.decompose, known, y)
+    yield "bounded support", *bounded_support()
     for name, hypothesis, frame, evidence in unknown_widths():
         log_evidence = af.SubsetEvidence(partial(of_rows, evidence(frame)))
         yield name, hypothesis, frame, partial(af.decompose, log_evidence, range(len(frame)))
@@ -144,6 +136,18 @@ def cases() -> Iterator[tuple[str, af.Hypothesis, Any, Callable[[], af.Curve]]]:
 def _from_predictives(model: Any) -> SimpleNamespace:
     scores = oracles.terms(model.predictive, model.frame, None).mean(axis=0)
     return SimpleNamespace(scores=scores, log_evidence=scores.sum())
+
+
+def bounded_support() -> Any:
+    """y ~ U(0, θ) with a Pareto(2) prior on θ > 1 has evidence 2 / ((n + 2) max(1, y)^(n + 2))."""
+    y = np.array([0.3, 2.5, 1.1, 0.7, 1.9])
+    uniform = af.ParametricModel(
+        lambda rng, n: 1 + rng.pareto(2, (n, 1)),
+        lambda theta: np.where(theta[:, 0] > 1, -3 * np.log(theta[:, 0]), -np.inf),
+        lambda theta, y: np.where(y < theta, -np.log(theta), -np.inf),
+    )
+    known = af.SubsetEvidence(lambda y: np.log(2 / (len(y) + 2) / max(1, *y) ** (len(y) + 2)))
+    return uniform, y, partial(af.decompose, known, y)
 
 
 def spectral_line(width: float, share: float, top: float, events: int, in_line: int) -> Any:

@@ -147,7 +147,8 @@ class ParticleSampler(Engine):
             count = 32 * fitter.count
             halves, variances = own_scores(fitter, fitter.fit(given), fresh, count)
             found = np.asarray(halves[0].mean(axis=0))
-            doubted = variances[0].max(axis=0) > self.tuning.trusted_variance / 16
+            # A half has twice the variance of the mean.
+            doubted = variances[0].max(axis=0) > 2 * PARTICLE_TOLERANCE**2
             copies = given.repeat(doubted.sum(), axis=0)
             found[doubted] = refitted_scores(fitter, copies, fresh[0, doubted], count)
             return found
