@@ -125,6 +125,30 @@ def test_the_period_of_a_process_is_found_among_its_aliases():
         assert abs(curve.log_evidence - logsumexp(logs)) < 4 * curve.log_evidence_mcse < 0.03
 
 
+@pytest.mark.parametrize("unit", [1e4, 1e7])
+@pytest.mark.parametrize(
+    ("family", "keys"),
+    [
+        (af.PoissonRegression, {}),
+        (af.PoissonRegression, {"hurdle": stats.beta(1, 1)}),
+        (af.PoissonRegression, {"zero_inflation": stats.beta(1, 1)}),
+        (af.NegativeBinomialRegression, {"shape": stats.lognorm(1)}),
+    ],
+)
+def test_a_predictor_in_large_units_only_dilutes_the_prior(family, keys, unit):
+    """Under a flat prior, a unit that is c times smaller costs the evidence log c."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"age": rng.normal(50, 10, 100), "income": rng.normal(3, 1, 100)})
+    frame["y"] = rng.poisson(np.exp(frame["income"] / 2 - 1)) * (rng.random(100) > 0.2)
+
+    def evidence(unit, seed):
+        model = family("y ~ age + income", prior_sd=2, **keys)
+        rows = frame.assign(income=unit * frame["income"])
+        return af.decompose(model, rows, curve=False, seed=seed).log_evidence + np.log(unit)
+
+    assert_allclose([evidence(unit, seed) for seed in range(4)], evidence(30, 0), atol=0.015)
+
+
 def test_tempering_along_the_gradient_gives_the_true_curve():
     hypothesis, frame, truth = nearly_separated(20, d=6)
     binding = hypothesis.bind(Data.of(frame, "y"))

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 NO_CURVE = (
     "this needs the curve, and the result has only the evidence and LOO. Compute it again without "
-    "curve=False, and if it is one of a subsets_of, list it as a hypothesis of its own"
+    "curve=False. If it came from a subsets_of, also list it as a hypothesis of its own"
 )
 #: Why a result may have no coefficients.
 NOT_STORED = "the result was stored by a version of allfolds that kept none. Compute it again"

@@ -15,6 +15,8 @@ CLOSE = 0.2
 SLACK, FUNNEL = 0.5, 15.0
 #: No approximation is wider than this many times the prior.
 WIDEST = 2.0
+#: With larger derivatives, in units of the last width, an eigendecomposition can fail.
+STEEPEST = 1e100
 
 
 class Peaks(NamedTuple):
@@ -47,7 +49,8 @@ def climb(
         trial = centre[active] + damping[active, None] * step[active]
         found = model.expansion(trial, subsets[active], root[active], power)
         better = found.value > value[active]
-        smooth = better & np.isfinite(found.hessian.sum(axis=(1, 2)) + found.gradient.sum(axis=1))
+        steepness = np.abs(found.hessian).sum(axis=(1, 2)) + np.abs(found.gradient).sum(axis=1)
+        smooth = better & (steepness < STEEPEST)
         centre[active[better]], value[active[better]] = trial[better], found.value[better]
         rise[active[better]], moved = 0.0, active[smooth]
         # The prior's precision, in the coordinates of the expansion.

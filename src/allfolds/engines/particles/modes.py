@@ -33,22 +33,23 @@ def find_modes(model: MeteredModel, rng: np.random.Generator) -> Peaks:
     """Laplace's approximation at each mode of all the data that can matter to some subset."""
     structure = model.structure
     every = np.arange(structure.d)
-    if structure.is_log_concave:
-        start = _unsized(model, model.prior.centre[None])
-        return climb(model, every[None], start, close=1e-3)[0]
     some = rng.permutation(every)[: max(1, MAX_ROWS * structure.d // len(structure.order))]
+    central = starts.sized(model, some, model.prior.centre[None])
+    if structure.is_log_concave:
+        return climb(model, every[None], central, close=1e-3, steps=10 * MAX_STEPS)[0]
     count = 1 if structure.has_one_peak else STARTS
-    found = _from_both_sides(model, some, starts.scattered(model, some, count, rng))
+    others = _unsized(model, starts.scattered(model, some, count, rng))
+    found = _from_both_sides(model, some, _joined(central, others))
     if structure.is_users:
         tried = some[: 4 * model.tuning.most_modes]
-        found = _joined(found, starts.sized(model, some, starts.needles(model, tried, rng)))
+        found = _joined(found, starts.sized(model, some, starts.needles(model, tried, rng), 2))
     peaks = _summits(model, some, found)
     # Where there are several there may be more, so the search goes on while it finds many.
     known = 2.0
     while known < len(peaks.centre) <= 2 * model.tuning.most_modes:
         known = 1.5 * len(peaks.centre)
-        more = _from_both_sides(model, some, starts.scattered(model, some, 4 * STARTS, rng))
-        peaks = _summits(model, some, _joined(peaks, more))
+        more = _unsized(model, starts.scattered(model, some, 4 * STARTS, rng))
+        peaks = _summits(model, some, _joined(peaks, _from_both_sides(model, some, more)))
         more = _unsized(model, starts.crossed(model, some, peaks.centre[0], rng))
         peaks = _summits(model, some, _joined(peaks, more))
     if len(some) < len(every):
@@ -65,9 +66,8 @@ def _joined(first: Peaks, second: Peaks) -> Peaks:
     return Peaks(*(np.concatenate(pair) for pair in zip(first, second, strict=True)))
 
 
-def _from_both_sides(model: MeteredModel, data: Ints, points: Floats) -> Peaks:
-    """The points, and where they lead on the likelihood alone, however far from the prior."""
-    start = _unsized(model, points)
+def _from_both_sides(model: MeteredModel, data: Ints, start: Peaks) -> Peaks:
+    """The starts, and where they lead on the likelihood alone, however far from the prior."""
     centre, root = climb(model, _copies(data, start), start, FAINT, steps=STRIDE)[0]
     # Where the likelihood is flat, the next differences would otherwise leave the prior behind.
     widths = np.linalg.norm(model.prior.inverse @ root, axis=(1, 2), keepdims=True)

@@ -38,6 +38,9 @@ class PriorSummary:
     @classmethod
     def of(cls, model: Parametric, streams: int, rng: np.random.Generator) -> Self:
         centre, root = fit_student(model.sample_prior(rng, 1_000 + 50 * model.dimension))
+        # Most priors of slopes are centred on 0. With predictors in large units, even the sampling
+        # error of that centre would lead to where the likelihood overflows.
+        centre[np.abs(centre) < np.linalg.norm(root, axis=1) / 5] = 0.0
         summary = cls(centre, root, triangular.inverse(root))
         return summary if model.prior_verified else summary._normalised(model, streams, rng)
 

@@ -14,13 +14,14 @@ from allfolds.engines.particles.model import MeteredModel
 #: Draws from the prior never reach a mode that only many data support, so it is also widened.
 WIDENINGS = 4, 30
 #: Steps along an axis, in prior sds.
-LADDER = 3.0 ** -np.arange(16)
+LADDER = 3.0 ** -np.arange(24)
+MOST_MOVES = 100
 
 
 def scattered(model: MeteredModel, data: Ints, count: int, rng: np.random.Generator) -> Floats:
     """From the prior and each widening, `count` draws that fit best, and half as many others."""
     prior = model.prior
-    starts = [prior.centre[None], model.structure.starting_points]
+    starts = [model.structure.starting_points]
     for widening in (1, *WIDENINGS):
         drawn = model.structure.sample_prior(rng, count * (64 if widening == 1 else 8))
         theta, log_prior = model.log_prior((prior.centre + widening * (drawn - prior.centre))[None])
@@ -69,19 +70,24 @@ def needles(model: MeteredModel, data: Ints, rng: np.random.Generator) -> Floats
     return np.unique(points[is_needle], axis=0)
 
 
-def sized(model: MeteredModel, data: Ints, points: Floats) -> Peaks:
+def sized(model: MeteredModel, data: Ints, points: Floats, least: int = 0) -> Peaks:
     """Each point, moved uphill along the axes, with the widths over which the density falls by e.
 
     That needs no derivative, so it serves for a peak of any width and for a likelihood with steps.
+    It makes more than the `least` number of moves.
     """
     count, p = points.shape
-    steps = np.multiply.outer(model.prior.root.T, [LADDER, -LADDER]).transpose(0, 2, 3, 1)
+    axes = np.diag(np.linalg.norm(model.prior.root, axis=1))
+    steps = np.multiply.outer(axes, [LADDER, -LADDER]).transpose(0, 2, 3, 1)
     moves = np.vstack([np.zeros(p), steps.reshape(-1, p)])
     subsets = np.tile(data, (count, 1))
-    for _ in range(3):
+    for move in range(MOST_MOVES):
         values = model.log_posterior(points[:, None] + moves, subsets)
         points = points + moves[values.argmax(axis=1)]
+        # Newton's method is quicker once a step gains less than a nat for each datum.
+        if move >= least and not (values.max(axis=1) > values[:, 0] + len(data)).any():
+            break
     near = (values[:, 1:] > values[:, :1] - 1).reshape(count, p, 2, -1)
     rungs = np.cumprod(near.sum(axis=2)[..., ::-1] > 0, axis=-1).sum(axis=-1)
     widths = LADDER[::-1][np.maximum(rungs - 1, 0)]
-    return Peaks(points, model.prior.root * widths[:, None])
+    return Peaks(points, axes * widths[:, None])
