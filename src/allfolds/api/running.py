@@ -8,10 +8,10 @@ import numpy as np
 
 from allfolds.api import screening
 from allfolds.api.effort import Unfinished, go_on
-from allfolds.api.ends import ends_of
 from allfolds.api.single import plan_for, scored, working, working_on
 from allfolds.arrays import Floats
 from allfolds.engines import Estimate, Options, Plan
+from allfolds.engines.ends import ends_of
 from allfolds.errors import InputError, listing, located
 from allfolds.hypotheses import Data, Hypothesis
 from allfolds.hypotheses.regression.subsets import Member, Subsets

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from allfolds.api.ends import ends_of
 from allfolds.engines import Ends, Plan
+from allfolds.engines.ends import ends_of
 from allfolds.engines.estimate import COMPACT_STREAMS
 from allfolds.errors import located
 from allfolds.hypotheses.regression.subsets import Member

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from allfolds.api.ends import ends_of, plan_ends
 from allfolds.api.posterior import marginals_of
 from allfolds.engines import Estimate, Options, Plan, plan
+from allfolds.engines.ends import ends_of, plan_ends
 from allfolds.engines.estimate import Paused
 from allfolds.errors import InputError, located
 from allfolds.hypotheses import Data, Hypothesis

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from allfolds.arrays import Floats
-from allfolds.engines import Ends, Estimate, Measured, Options, Plan, plan
-from allfolds.engines.choice import engines_of
+from allfolds.engines.choice import Plan, engines_of, plan
+from allfolds.engines.estimate import Ends, Estimate, Measured
+from allfolds.engines.protocol import Options
 from allfolds.errors import InputError
 from allfolds.numerics.threads import Workers
 from allfolds.structures import (
