@@ -218,10 +218,12 @@ def _gathered(table: Any, indices: dict[int, Any]) -> Any:
     depth = max(each.ndim for each in indices.values()) - len(BATCH)
     own = np.indices(table.shape[SUBSET:], sparse=True)
     if any(each.shape[DRAW] > 1 for each in indices.values()):
-        batch, index = list(BATCH), (*indices.values(), *own)
+        batch = list(BATCH)
+        index = (*indices.values(), *own)
     else:
         # It is far quicker to copy each entry's draws together.
-        batch, index = [SUBSET, ROW], tuple(x[..., 0] for x in (*indices.values(), *own[:2]))
+        batch = [SUBSET, ROW]
+        index = tuple(x[..., 0] for x in (*indices.values(), *own[:2]))
     found = np.moveaxis(table, axes + batch, range(len(index)))[index]
     return np.moveaxis(found, range(depth + len(batch)), [*range(place, place + depth), *batch])
 

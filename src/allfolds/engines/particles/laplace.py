@@ -11,8 +11,10 @@ from allfolds.numerics import triangular
 MAX_STEPS = 60
 #: Newton's method stops within about the root of this many sds of the mode.
 CLOSE = 0.2
-#: A later point is preferred unless its log mass is this much less. At the second, the path ends.
-SLACK, FUNNEL = 0.5, 15.0
+#: A later point of a path is preferred unless its log mass is this much less than the best.
+SLACK = 0.5
+#: When it is this much less, the path ends.
+FUNNEL = 15.0
 #: No approximation is wider than this many times the prior.
 WIDEST = 2.0
 #: With larger derivatives, in units of the last width, an eigendecomposition can fail.
@@ -40,34 +42,43 @@ def climb(
     unless the path runs into a funnel, as when a scale shrinks around too few data: the density
     grows there without limit, and the mass does not. An edge of the support stops a path too.
     """
-    centre, root = start.centre.copy(), start.root.copy()
-    value, step = np.full(len(centre), -np.inf), np.zeros(centre.shape)
-    damping, rise = np.ones(len(centre)), np.zeros(len(centre))
-    best, most = Peaks(centre.copy(), root.copy()), value.copy()
+    centre = start.centre.copy()
+    root = start.root.copy()
+    value = np.full(len(centre), -np.inf)
+    step = np.zeros(centre.shape)
+    damping = np.ones(len(centre))
+    # Twice the gain that a whole step would bring, if the log density were quadratic.
+    rise = np.zeros(len(centre))
+    best = Peaks(centre.copy(), root.copy())
+    most = value.copy()
     active = np.arange(len(centre))
     for _ in range(steps):
         trial = centre[active] + damping[active, None] * step[active]
         found = model.expansion(trial, subsets[active], root[active], power)
         better = found.value > value[active]
+        centre[active[better]] = trial[better]
+        value[active[better]] = found.value[better]
+        rise[active[better]] = 0.0
+        damping[active] = np.where(better, np.minimum(1, 3 * damping[active]), damping[active] / 4)
+
         steepness = np.abs(found.hessian).sum(axis=(1, 2)) + np.abs(found.gradient).sum(axis=1)
         smooth = better & (steepness < STEEPEST)
-        centre[active[better]], value[active[better]] = trial[better], found.value[better]
-        rise[active[better]], moved = 0.0, active[smooth]
+        moved = active[smooth]
         # The prior's precision, in the coordinates of the expansion.
         relative = model.prior.inverse @ root[moved]
         floor = power / WIDEST**2 * relative.mT @ relative
         factor = _root_of_inverse(-found.hessian[smooth], floor)
         root[moved] = root[moved] @ factor
         slope = (found.gradient[smooth, None] @ factor).mT
-        step[moved], rise[moved] = (root[moved] @ slope)[..., 0], np.sum(slope**2, axis=(1, 2))
-        damping[active] = np.where(better, np.minimum(1, 3 * damping[active]), damping[active] / 4)
+        step[moved] = (root[moved] @ slope)[..., 0]
+        rise[moved] = np.sum(slope**2, axis=(1, 2))
+
         mass = value[active] + triangular.log_determinant(root[active])
         gained = active[better & (mass > most[active] - SLACK)]
         most[active] = np.maximum(most[active], mass)
         # So close to the mode, the last step is safe to take on trust.
-        best.centre[gained] = centre[gained] + step[gained] * (rise[gained, None] > 0) * (
-            rise[gained, None] <= close
-        )
+        is_close = (rise[gained] > 0) & (rise[gained] <= close)
+        best.centre[gained] = centre[gained] + step[gained] * is_close[:, None]
         best.root[gained] = root[gained]
         active = active[(damping[active] * rise[active] > close) & (mass > most[active] - FUNNEL)]
         if not active.size:
