@@ -169,8 +169,8 @@ class Pilot:
         tuning = fitter.model.tuning
         if not structure.has_independent_data or structure.dimension > tuning.few_parameters:
             return None
-        # With fewer data than parameters every posterior is long, and may be too thin to share.
-        if 0 < layout.k - 1 < structure.dimension:
+        # With fewer rows than parameters every posterior is long, and may be too thin to share.
+        if 0 < (layout.k - 1) * structure.rows_per_datum < structure.dimension:
             return None
         # With few data, one more changes the posterior much, and the pool must cover both.
         sizes = [layout.k - 1, layout.k][: 1 + (layout.k <= 2 * structure.dimension + 2)]
