@@ -28,4 +28,4 @@ if __name__ == "__main__":
             bias = np.abs(z.mean(axis=0))
             cells = f"{np.mean(scores):.1%}", sides, worst, f"{loo:.1%}", f"{evidence:.1%}"
             row = " | ".join([name[0].upper() + name[1:], *cells]).replace("%", " %")
-            print(f"| {row} | {bias.max():.2f} (k = {bias.argmax() + 1}) |", flush=True)
+            print(f"| {row} | {bias.max():.2f} |", flush=True)
