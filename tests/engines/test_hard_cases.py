@@ -200,8 +200,8 @@ def test_controls_that_differ_only_by_rounding_have_a_mean_of_zero():
     slopes = 0.3 + np.array([[0], [1], [1], [0], [2]]) * np.spacing(0.3)
     controls = Controls(slopes, slopes[:, 0])
     layout = Layout(5, 3, np.ones(5), Tuning())
-    means = [controls.of(layout.sweep(1, i, 3)).mean(axis=0) for i in range(200)]
-    assert (np.abs(np.mean(means, axis=0)) <= 4 * stats.sem(means)).all()
+    values = np.vstack([controls.of(layout.sweep(1, i, 3)) for i in range(50)])
+    assert (np.abs(values.mean(axis=0)) < 0.05 * values.std(axis=0)).all()
 
 
 def test_one_odd_subset_of_the_stack_loss_data_refuses_no_seed():

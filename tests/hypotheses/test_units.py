@@ -199,6 +199,13 @@ def test_what_a_floor_would_decide_is_refused_in_every_unit(name, c):
         af.decompose(make(c), c * outcomes, tolerance=0.2)
 
 
+def test_the_mode_at_tied_outcomes_is_found_on_every_seed():
+    make, outcomes = TIED["zeros"]
+    for seed in range(12):
+        with pytest.raises(af.InputError, match="rounding would decide"):
+            af.decompose(make(1), outcomes, curve=False, seed=seed)
+
+
 def test_tied_outcomes_are_scored_under_a_prior_that_stays_clear_of_zero():
     """The prior starts just above the floor, which therefore never acts."""
     prior = stats.loguniform(0.015, 5)

@@ -342,7 +342,7 @@ def test_a_repeated_key_is_refused(tmp_path):
 @pytest.mark.parametrize(("stated", "seconds"), [({}, 600), ({"job_seconds": 100}, 100)])
 def test_a_dry_run_names_its_jobs_and_writes_nothing(stated, seconds, tmp_path):
     """A job's length is the user's, or else the profile's."""
-    large = study(sizes=[5], replicates=10**8, **LEAN)
+    large = study(sizes=[5], replicates=4 * 10**8, **LEAN)
     flow = Workflow(tmp_path).configure(large, **stated)
     profile = "--profile", ROOT / "workflow/profiles/slurm"
     planned = flow.run("studies", "--dry-run", *profile, "--config", "seed=2")

@@ -11,7 +11,7 @@ from allfolds.engines.particles.moves import DegenerateError
 from allfolds.errors import InputError
 from allfolds.numerics import triangular
 
-#: Climbs start from so many of the best draws of each kind, unless there are several modes.
+#: Climbs start from at least so many of the best draws of each kind, if there may be several modes.
 STARTS = 4
 #: The steps that every climb gets.
 STRIDE = 12
@@ -37,8 +37,7 @@ def find_modes(model: MeteredModel, rng: np.random.Generator) -> Peaks:
     central = starts.sized(model, some, model.prior.centre[None])
     if structure.is_log_concave:
         return climb(model, every[None], central, close=1e-3, steps=10 * MAX_STEPS)[0]
-    count = 1 if structure.has_one_peak else STARTS
-    others = _unsized(model, starts.scattered(model, some, count, rng))
+    others = _unsized(model, starts.scattered(model, some, _starts_of_a_kind(model, some), rng))
     found = _from_both_sides(model, some, _joined(central, others))
     if structure.is_users:
         tried = some[: 4 * model.tuning.most_modes]
@@ -55,6 +54,15 @@ def find_modes(model: MeteredModel, rng: np.random.Generator) -> Peaks:
     if len(some) < len(every):
         peaks = _summits(model, every, peaks)
     return _weighty(model, every, peaks, rng)
+
+
+def _starts_of_a_kind(model: MeteredModel, data: Ints) -> int:
+    """More where they are cheap. Tied outcomes can make a mode to which few starts lead."""
+    if model.structure.has_one_peak:
+        return 1
+    # Each brings about five starts, which climb for some fifty steps in all.
+    cost = 250 * model.structure.expansion_points * model.per_draw(len(data))
+    return int(np.clip(model.tuning.search / 4 / cost, STARTS, 6 * STARTS))
 
 
 def _unsized(model: MeteredModel, points: Floats) -> Peaks:

@@ -13,7 +13,7 @@ class Tuning:
 
     #: Independent replications of all the work, whose scatter is the Monte Carlo error.
     streams: int = 32
-    #: The evaluations that go on searching the prior for a user's narrow modes.
+    #: The evaluations that go on searching the prior for narrow modes.
     search: float = 2.0**24
     #: A posterior with more modes that matter than this is refused.
     most_modes: int = 64
