@@ -43,8 +43,6 @@ class Launcher:
             return f"git does not have commit {RELEASE}"
         if job.case == "roaches" and not self.roaches:
             return "no table of roaches (--roaches)"
-        if job.case == "mtcars-subsets" and not (ROOT / "resources/mtcars.csv").exists():
-            return "no resources/mtcars.csv"
         return None
 
     def run(self, job: Job) -> pd.DataFrame:

@@ -120,8 +120,9 @@ def test_the_period_of_a_process_is_found_among_its_aliases():
     logs = stats.norm.logpdf((y @ vectors)[:, None], scale=np.sqrt(variances)).sum(axis=2)
     logs += np.log(0.001 * periods * period.pdf(periods))[:, None]
     logs += np.log(0.05 * sds * stats.halfnorm.pdf(sds))
-    for seed in range(3):
+    for seed in range(4):
         curve = af.decompose(process, pd.DataFrame({"x": x, "y": y}), "y", seed=seed, curve=False)
+        assert curve.converged
         assert abs(curve.log_evidence - logsumexp(logs)) < 4 * curve.log_evidence_mcse < 0.03
 
 

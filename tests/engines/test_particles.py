@@ -44,7 +44,7 @@ def test_against_independent_predictives(name, group):
     assert (np.abs(curve.shapley - expected.mean(axis=1)) <= 4.5 * curve.shapley_mcse).all()
     assert (np.abs(curve.pointwise_loo - expected[:, -1]) <= 4.5 * curve.estimate.loo.mcse).all()
     # The engine takes its unit from the LOO scores without their constants, which can differ.
-    unit = 1 if curve.pointwise_loo.std() < 1.5 else curve.pointwise_loo.std()
+    unit = max(1, curve.pointwise_loo.std() - 0.8)
     assert (curve.mcse <= 0.02 * np.maximum(unit, np.abs(curve.scores - curve.loo))).all()
 
 

@@ -116,9 +116,11 @@ def test_the_supplement_in_tooth_growth():
     teeth = pd.read_csv(ROOT / "resources/toothgrowth.csv")
     priors = {"prior_mean": {"Intercept": 10}, "prior_sd": 8}
     priors["noise_sd"] = {"distribution": "half_normal", "sd": 10}
-    pair = difference(line("supp + C(dose)", **priors), line("C(dose)", **priors), teeth, "len")
+    rivals = line("supp + C(dose)", **priors), line("C(dose)", **priors)
+    # At the default tolerance, the lower limit varies by about 0.1 from seed to seed.
+    pair = difference(*rivals, teeth, "len", tolerance=0.003)
     lower, upper = pair.log_bayes_factor_interval
-    assert -1.9 < lower < 0.5
+    assert -1.6 < lower < 0.5
     assert 11 < upper < 15
 
 

@@ -234,7 +234,10 @@ def _predictors(factor: Floats, offset: Floats, rows: Ints, theta: Floats, first
             b = min(a + 1, size - 1)
             c = min(a + 2, size - 1)
             d = min(a + 3, size - 1)
-            of_a, of_b, of_c, of_d = rows[s, a], rows[s, b], rows[s, c], rows[s, d]
+            of_a = rows[s, a]
+            of_b = rows[s, b]
+            of_c = rows[s, c]
+            of_d = rows[s, d]
             for i in range(0, draws, LANES):
                 sum_a = splat(offset[of_a])
                 sum_b = splat(offset[of_b])

@@ -14,5 +14,5 @@ subsets at each of about 20 scales give an even error, and no work is spent betw
 5. `orders` chooses the subsets, `pilot` the draws, and `run` how many sweeps. The curve and the
    evidence share no draws, so whether the one sums to the other is a check that can fail.
 
-`tuning` has the constants, and docs/methods.md the references.
+`tuning` has the main constants, and docs/methods.md the references.
 """

@@ -40,8 +40,8 @@ def find_modes(model: MeteredModel, rng: np.random.Generator) -> Peaks:
     others = _unsized(model, starts.scattered(model, some, _starts_of_a_kind(model, some), rng))
     found = _from_both_sides(model, some, _joined(central, others))
     if structure.is_users:
-        tried = some[: 4 * model.tuning.most_modes]
-        found = _joined(found, starts.sized(model, some, starts.needles(model, tried, rng), 2))
+        needles = starts.needles(model, some[: 4 * model.tuning.most_modes], rng)
+        found = _joined(found, starts.sized(model, some, needles, least=2))
     peaks = _summits(model, some, found)
     # Where there are several there may be more, so the search goes on while it finds many.
     known = 2.0

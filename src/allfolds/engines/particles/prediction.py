@@ -55,7 +55,7 @@ def filled_in(rough: Rough, usual: Floats, spread: float) -> tuple[Floats, Float
     pooled = np.logaddexp(rough.scores[:, 0], rough.scores[:, 1]) - np.log(2)
     depth = np.minimum(usual - pooled, 1e100)
     depth /= 1 + variance**2 * np.abs(depth) / (20 * max(1.0, spread))
-    # A variance from the slices stops at 1, but the halves go on parting.
+    # The variance is capped at 1. Beyond that, the gap between the halves shows the error.
     apart = np.fmin(np.abs(rough.scores[:, 0] - rough.scores[:, 1]), 20 * max(1.0, spread))
     return usual - depth, 0.3 + variance * (1 + variance * np.fmax(np.abs(depth) / 3, apart))
 

@@ -74,7 +74,7 @@ def sized(model: MeteredModel, data: Ints, points: Floats, least: int = 0) -> Pe
     """Each point, moved uphill along the axes, with the widths over which the density falls by e.
 
     That needs no derivative, so it serves for a peak of any width and for a likelihood with steps.
-    It makes more than the `least` number of moves.
+    However little they gain, it makes `least` + 1 moves.
     """
     count, p = points.shape
     axes = np.diag(np.linalg.norm(model.prior.root, axis=1))

@@ -19,7 +19,7 @@ class Tuning:
     most_modes: int = 64
     #: The draws to which a proposal is fitted, for each parameter.
     draws_per_parameter: int = 24
-    #: The least share of a proposal's draws that come from the prior.
+    #: The share of a proposal's draws that come from the prior. It fades in large subsets.
     prior_share: float = 1 / 16
     #: With fewer data than this for each parameter, a posterior may be far from normal.
     data_per_parameter: int = 8
